@@ -1,0 +1,61 @@
+// swift-tools-version: 6.2
+import PackageDescription
+
+let package = Package(
+    name: "syncd",
+    products: [
+        .executable(name: "syncd", targets: ["syncd"]),
+        .library(name: "SyncClient", targets: ["SyncClient"]),
+    ],
+    targets: [
+        .systemLibrary(name: "CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
+        .systemLibrary(name: "CMicroHTTPD", providers: [.apt(["libmicrohttpd-dev"])]),
+        .systemLibrary(name: "CSQLite", providers: [.apt(["libsqlite3-dev"])]),
+        .systemLibrary(name: "CXXHash", providers: [.apt(["libxxhash-dev"])]),
+        .systemLibrary(name: "CYAML", providers: [.apt(["libyaml-dev"])]),
+        .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
+        .target(name: "CPosix"),
+
+        .target(name: "Bytes"),
+
+        .target(name: "Posix", dependencies: ["Bytes", "CPosix"]),
+
+        .target(name: "Hashing", dependencies: ["Bytes", "CXXHash"]),
+
+        .target(name: "SQLite", dependencies: ["Bytes", "CSQLite"]),
+
+        .target(name: "JSONStream", dependencies: ["Bytes"]),
+
+        .target(name: "HTTPClient", dependencies: ["Bytes", "CCurl", "Posix"]),
+
+        .target(name: "Model", dependencies: ["Bytes"]),
+
+        .target(name: "LocalStore", dependencies: ["Bytes", "Hashing", "JSONStream", "Model", "Posix", "SQLite"]),
+
+        .target(
+            name: "SyncEngine",
+            dependencies: ["Bytes", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
+
+        .target(name: "Configuration", dependencies: ["CYAML", "LocalStore", "Model", "Posix", "SyncEngine"]),
+
+        .target(
+            name: "QueryServer",
+            dependencies: ["Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix"]),
+
+        .target(name: "SyncClient", dependencies: ["HTTPClient"]),
+
+        .executableTarget(
+            name: "syncd",
+            dependencies: ["Configuration", "HTTPClient", "LocalStore", "Model", "Posix", "QueryServer", "SyncEngine"],
+            // With the Swift runtime linked in, the binary starts faster and runs where there is no toolchain.
+            linkerSettings: [
+                .unsafeFlags(["-static-stdlib"], .when(configuration: .release)),
+                .linkedLibrary("_FoundationCollections", .when(configuration: .release)),
+                .linkedLibrary("_FoundationCShims", .when(configuration: .release)),
+            ]),
+
+        .target(name: "TestSupport", dependencies: ["Posix"], path: "Tests/TestSupport"),
+
+        .testTarget(name: "BytesTests", dependencies: ["Bytes", "Posix", "TestSupport"]),
+    ]
+)

@@ -1,0 +1,7 @@
+// What Swift's Glibc module lacks.
+#pragma once
+
+int syncd_open(const char *path, int flags, unsigned mode);
+
+/// A file in `directory` that has no name, so that nothing is left of it after a kill.
+int syncd_open_unnamed(const char *directory);

@@ -1,0 +1,63 @@
+import Model
+
+package struct Counts: Sendable, Equatable, Codable {
+    package var inserted = 0
+    package var updated = 0
+    package var deleted = 0
+
+    package init(inserted: Int = 0, updated: Int = 0, deleted: Int = 0) {
+        (self.inserted, self.updated, self.deleted) = (inserted, updated, deleted)
+    }
+}
+
+/// What a merge did, with the spool's own rejections and problems included.
+package struct MergeResult: Sendable, Equatable {
+    /// By entity name, for those that changed.
+    package var entities: [String: Counts] = [:]
+    package var rejected = 0
+    package var cleared = 0
+    package var held = 0
+    package var denied = 0
+    package var problems: [Problem] = []
+}
+
+/// What a fetch starts from. Its merge checks that this still holds.
+package struct FetchBasis: Sendable {
+    package let feed: String
+    /// By `Part.id`.
+    package let checkpoints: [[UInt8]: Checkpoint]
+    /// For a `for_each`, the rows that other feeds send, in key order.
+    package let parents: [Parent]
+    /// Moves when the model, the feed or a batch delete voids the checkpoints.
+    let generation: Int
+
+    package init(feed: String, checkpoints: [[UInt8]: Checkpoint] = [:], parents: [Parent] = [], generation: Int = 0) {
+        self.feed = feed
+        self.checkpoints = checkpoints
+        self.parents = parents
+        self.generation = generation
+    }
+}
+
+/// What the store remembers of a feed. Moments are microseconds since 1970.
+package struct FeedRecord: Sendable, Equatable {
+    package var name: String
+    /// How many rows it lists.
+    package var rows = 0
+    package var lastSuccess: Int64?
+    package var lastAttempt: Int64?
+    package var failuresInARow = 0
+    /// Of the last attempt.
+    package var error: Failure?
+    /// As `Store.recordAttempt` was given it.
+    package var lastReport: [UInt8]?
+    /// Whether its mapping or model has changed, or a batch delete took its rows, since its last success.
+    package var isOutdated = false
+}
+
+package struct Migration: Sendable, Equatable {
+    /// Each change in words. Empty when the store already has the model.
+    package var steps: [String] = []
+    /// What would be lost, in words.
+    package var losses: [String] = []
+}

@@ -1,0 +1,4 @@
+/// A named time zone.
+package struct Zone: Sendable, Equatable {
+    package let name: String
+}

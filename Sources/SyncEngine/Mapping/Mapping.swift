@@ -1,0 +1,87 @@
+import Model
+
+/// How a feed's documents become records.
+package struct Mapping: Sendable, Equatable {
+    package enum Format: String, Sendable, CaseIterable { case json, ndjson }
+
+    package var loads: [Load]
+    /// Loads and relationships name a map by its index here, so a tree's map can name itself.
+    package var maps: [RecordMap]
+    /// Nil to go by content type or extension.
+    package var format: Format?
+    /// `encoding: latin1`.
+    package var isLatin1 = false
+    package var error: Path?
+    package var nullIsEmpty = false
+    package var deleted: Path?
+
+    package init(loads: [Load], maps: [RecordMap]) {
+        self.loads = loads
+        self.maps = maps
+    }
+}
+
+/// One kind of record that a document lists.
+package struct Load: Sendable, Equatable {
+    /// Keeps the records that have one of the values at the path, or none of them.
+    package struct Condition: Sendable, Equatable {
+        package var path: Path
+        package var values: [JSONLiteral]
+        package var isNegated: Bool
+
+        package init(path: Path, values: [JSONLiteral], isNegated: Bool) {
+            self.path = path
+            self.values = values
+            self.isNegated = isNegated
+        }
+    }
+
+    package var map: Int
+    package var records: Path
+    package var conditions: [Condition] = []
+    package var isColumns = false
+
+    package init(map: Int, records: Path = Path()) {
+        self.map = map
+        self.records = records
+    }
+}
+
+/// Where a record holds each field of an entity, with every default filled in.
+package struct RecordMap: Sendable, Equatable {
+    package var entity: Int
+    /// One for each attribute; nil where this feed does not fill it, or it is transient.
+    package var attributes: [FieldMap?]
+    /// The same for each relationship.
+    package var relationships: [FieldMap?]
+
+    package init(entity: Int, attributes: [FieldMap?], relationships: [FieldMap?]) {
+        self.entity = entity
+        self.attributes = attributes
+        self.relationships = relationships
+    }
+}
+
+package struct FieldMap: Sendable, Equatable {
+    package enum Source: Sendable, Equatable {
+        case path(Path)
+        case constant(JSONLiteral)
+    }
+
+    package var source: Source
+    /// Whether the configuration names this field, and not just the default of a member with its name.
+    package var isExplicit = false
+    package var reading = ValueReading()
+    package var split: String?
+
+    /// For a relationship: the map of its nested records.
+    package var nested: Int?
+    /// For a relationship: whether `map` is written out, which makes a scalar a nested record (rule 11).
+    package var hasOwnMap = false
+    /// For a relationship: the target's `unique` attribute that references name.
+    package var by: Int?
+    /// For a relationship: `create`, where it is written.
+    package var creates: Bool?
+
+    package init(source: Source) { self.source = source }
+}
