@@ -36,7 +36,9 @@ let package = Package(
             name: "SyncEngine",
             dependencies: ["Bytes", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
 
-        .target(name: "Configuration", dependencies: ["CYAML", "LocalStore", "Model", "Posix", "SyncEngine"]),
+        .target(
+            name: "Configuration",
+            dependencies: ["Bytes", "CYAML", "Hashing", "LocalStore", "Model", "Posix", "SyncEngine"]),
 
         .target(
             name: "QueryServer",

@@ -1,0 +1,54 @@
+import Glibc
+import LocalStore
+import Model
+import Posix
+import SyncEngine
+
+/// A checked configuration file. Its paths are absolute.
+package struct Configuration: Sendable, Equatable {
+    static let sizeLimit = 4 << 20
+
+    package var path: String
+    package var storePath: String
+    package var socketPath: String
+    package var socketMode: UInt32 = 0o660
+    /// How long followers can still learn of a deletion.
+    package var history: Duration = .seconds(7 * 86400)
+    package var model: Model
+    /// In the order of the file.
+    package var feeds: [Feed]
+
+    package var setup: Store.Setup { Store.Setup(model: model, feeds: feeds.map(\.policy), history: history) }
+
+    /// The path of the file to load. One that is named, by `explicit` or `$SYNCD_CONFIG`, need not exist.
+    package static func locate(explicit: String?, environment: [String: String]) throws(ConfigurationErrors) -> String {
+        func variable(_ name: String) -> String? { environment[name].flatMap { $0.isEmpty ? nil : $0 } }
+        if let named = explicit ?? variable("SYNCD_CONFIG") { return named }
+        let home = variable("XDG_CONFIG_HOME") ?? variable("HOME").map { $0 + "/.config" }
+        let candidates = ["syncd.yaml", home.map { $0 + "/syncd/syncd.yaml" }, "/etc/syncd/syncd.yaml"].compactMap(
+            \.self)
+        // A file that may be there but is closed to us is taken, so that loading it gives the reason.
+        if let found = candidates.first(where: { access($0, F_OK) == 0 || errno == EACCES }) { return found }
+        throw ConfigurationErrors(
+            path: "syncd.yaml",
+            "there is no configuration here, nor at \(candidates.dropFirst().joined(separator: " or ")). "
+                + "Name one with --config, or make one with `syncd init URL > syncd.yaml`")
+    }
+
+    package static func load(path: String) throws(ConfigurationErrors) -> Configuration {
+        let bytes: [UInt8]
+        do {
+            bytes = try File(path: path).readAll(limit: sizeLimit)
+        } catch let error as SystemError where error.code == EFBIG {
+            throw ConfigurationErrors(path: path, "the file is larger than \(sizeLimit >> 20) MiB")
+        } catch {
+            throw ConfigurationErrors(path: path, "\(error)")
+        }
+        return try parse(bytes, path: path)
+    }
+
+    /// Relative paths in the text are relative to `path`, which errors name as it is given.
+    package static func parse(_ bytes: [UInt8], path: String) throws(ConfigurationErrors) -> Configuration {
+        throw ConfigurationErrors(path: path, "not built")
+    }
+}
