@@ -1,6 +1,8 @@
 // What Swift's Glibc module lacks.
 #pragma once
 
+#include "syncd_process.h"
+
 int syncd_open(const char *path, int flags, unsigned mode);
 
 /// A file in `directory` that has no name, so that nothing is left of it after a kill.
