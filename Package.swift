@@ -27,6 +27,7 @@ let package = Package(
         .target(name: "JSONStream", dependencies: ["Bytes"]),
 
         .target(name: "HTTPClient", dependencies: ["Bytes", "CCurl", "Posix"]),
+        .testTarget(name: "HTTPClientTests", dependencies: ["HTTPClient", "Posix", "TestSupport"]),
 
         .target(name: "Model", dependencies: ["Bytes"]),
 

@@ -1,1 +1,35 @@
+// Swift cannot call variadic functions, so each type of argument gets a function of its own.
+#pragma once
 #include <curl/curl.h>
+
+static inline CURLcode syncd_curl_set_number(CURL *handle, CURLoption option, long value) {
+    return curl_easy_setopt(handle, option, value);
+}
+
+static inline CURLcode syncd_curl_set_text(CURL *handle, CURLoption option, const char *value) {
+    return curl_easy_setopt(handle, option, value);
+}
+
+static inline CURLcode syncd_curl_set_pointer(CURL *handle, CURLoption option, const void *value) {
+    return curl_easy_setopt(handle, option, value);
+}
+
+static inline CURLcode syncd_curl_set_callback(CURL *handle, CURLoption option, curl_write_callback value) {
+    return curl_easy_setopt(handle, option, value);
+}
+
+static inline long syncd_curl_number(CURL *handle, CURLINFO info) {
+    long value = 0;
+    curl_easy_getinfo(handle, info, &value);
+    return value;
+}
+
+static inline const char *syncd_curl_text(CURL *handle, CURLINFO info) {
+    char *value = NULL;
+    curl_easy_getinfo(handle, info, &value);
+    return value;
+}
+
+/// O_PATH, which Swift's Glibc module lacks.
+#include <fcntl.h>
+static const int SYNCD_O_PATH = __O_PATH;

@@ -1,0 +1,98 @@
+import Bytes
+import CCurl
+
+/// One easy handle inside one multi handle, which keeps its connections. One thread uses it at a time, but any may
+/// call `wake`.
+final class CurlHandle: @unchecked Sendable {
+    private static let isInitialized = curl_global_init(Int(CURL_GLOBAL_DEFAULT)) == CURLE_OK
+
+    let reception = Reception()
+    private let multi: UnsafeMutableRawPointer
+    private let easy: UnsafeMutableRawPointer
+    private let errorText: UnsafeMutablePointer<CChar>
+    private var headerList: UnsafeMutablePointer<curl_slist>?
+
+    init() throws(HTTPError) {
+        guard Self.isInitialized, let multi = curl_multi_init() else {
+            throw HTTPError(.invalid, "libcurl cannot start")
+        }
+        guard let easy = curl_easy_init() else {
+            curl_multi_cleanup(multi)
+            throw HTTPError(.invalid, "libcurl cannot start")
+        }
+        (self.multi, self.easy) = (multi, easy)
+        errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
+    }
+
+    deinit {
+        curl_easy_cleanup(easy)
+        curl_multi_cleanup(multi)
+        curl_slist_free_all(headerList)
+        errorText.deallocate()
+    }
+
+    /// Forgets the last request, and keeps the connections.
+    func reset() {
+        curl_easy_reset(easy)
+        curl_slist_free_all(headerList)
+        headerList = nil
+        reception.reset()
+        errorText.pointee = 0
+        let context = Unmanaged.passUnretained(reception).toOpaque()
+        syncd_curl_set_pointer(easy, CURLOPT_ERRORBUFFER, errorText)
+        syncd_curl_set_pointer(easy, CURLOPT_HEADERDATA, context)
+        syncd_curl_set_pointer(easy, CURLOPT_WRITEDATA, context)
+        syncd_curl_set_callback(easy, CURLOPT_HEADERFUNCTION) { start, _, count, context in
+            guard let context else { return 0 }
+            let reception = Unmanaged<Reception>.fromOpaque(context).takeUnretainedValue()
+            return reception.receive(headerLine: ByteSlice(unsafe: start, count: count)) ? count : 0
+        }
+        syncd_curl_set_callback(easy, CURLOPT_WRITEFUNCTION) { start, _, count, context in
+            guard let context else { return 0 }
+            let reception = Unmanaged<Reception>.fromOpaque(context).takeUnretainedValue()
+            reception.receive(body: ByteSlice(unsafe: start, count: count))
+            return count
+        }
+    }
+
+    func set(_ option: CURLoption, _ number: Int) { syncd_curl_set_number(easy, option, number) }
+
+    func set(_ option: CURLoption, _ text: String?) { syncd_curl_set_text(easy, option, text) }
+
+    func set(headerLines: [String]) {
+        for line in headerLines { headerList = curl_slist_append(headerList, line) }
+        syncd_curl_set_pointer(easy, CURLOPT_HTTPHEADER, headerList)
+    }
+
+    func set(body: [UInt8]) {
+        set(CURLOPT_POSTFIELDSIZE, body.count)
+        // A null pointer, as from an empty array, would make libcurl read standard input.
+        syncd_curl_set_pointer(easy, CURLOPT_COPYPOSTFIELDS, body + [0])
+    }
+
+    var hasAuthorityDirectory: Bool { syncd_curl_text(easy, CURLINFO_CAPATH) != nil }
+
+    func start() { curl_multi_add_handle(multi, easy) }
+
+    /// Closes the connection if the transfer is not over.
+    func stop() { curl_multi_remove_handle(multi, easy) }
+
+    /// Does what can be done without waiting, and gives the outcome once the transfer is over.
+    func advance() -> Result<Void, HTTPError>? {
+        var count: Int32 = 0
+        let status = curl_multi_perform(multi, &count)
+        guard status == CURLM_OK else {
+            return .failure(HTTPError(.invalid, String(cString: curl_multi_strerror(status))))
+        }
+        guard let code = curl_multi_info_read(multi, &count)?.pointee.data.result else { return nil }
+        if code == CURLE_OK { return .success(()) }
+        let errno = Int32(truncatingIfNeeded: syncd_curl_number(easy, CURLINFO_OS_ERRNO))
+        return .failure(HTTPError(code, errno: errno, detail: String(cString: errorText)))
+    }
+
+    func wait(atMost duration: Duration) {
+        curl_multi_poll(multi, nil, 0, Int32(clamping: duration.microseconds / 1000 + 1), nil)
+    }
+
+    func wake() { curl_multi_wakeup(multi) }
+}
