@@ -43,7 +43,7 @@ let package = Package(
 
         .target(
             name: "QueryServer",
-            dependencies: ["Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix"]),
+            dependencies: ["Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite"]),
 
         .target(name: "SyncClient", dependencies: ["HTTPClient"]),
 

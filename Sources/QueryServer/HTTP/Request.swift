@@ -1,0 +1,58 @@
+import Posix
+
+/// A header, with its name in any case.
+package struct Header: Sendable, Equatable {
+    package let name: String
+    package let value: String
+
+    package init(_ name: String, _ value: String) {
+        self.name = name
+        self.value = value
+    }
+}
+
+extension [Header] {
+    /// The values of the headers with this name, as one list.
+    package subscript(name: String) -> String? {
+        var found: String?
+        for header in self where header.name.utf8.count == name.utf8.count {
+            guard zip(header.name.utf8, name.utf8).allSatisfy({ $0 | 0x20 == $1 | 0x20 }) else { continue }
+            found = found.map { "\($0), \(header.value)" } ?? header.value
+        }
+        return found
+    }
+}
+
+package struct Request: Sendable {
+    package var method: String
+    /// The path and the query as they were sent, still percent-encoded.
+    package var target: [UInt8]
+    package var headers: [Header]
+    /// Nil for a request made in this process. It is valid until the response has been sent.
+    package var peer: Peer?
+
+    package init(method: String = "GET", target: [UInt8], headers: [Header] = [], peer: Peer? = nil) {
+        self.method = method
+        self.target = target
+        self.headers = headers
+        self.peer = peer
+    }
+
+    package init(method: String = "GET", target: String, headers: [Header] = []) {
+        self.init(method: method, target: Array(target.utf8), headers: headers)
+    }
+
+    /// Decoded. A bad escape stays as it is, and so matches no route.
+    package var path: String {
+        let raw = target[..<queryMark]
+        guard raw.contains(UInt8(ascii: "%")) else { return String(decoding: raw, as: UTF8.self) }
+        return String(decoding: Parameter.decoded(raw) ?? Array(raw), as: UTF8.self)
+    }
+
+    /// The query's parameters, decoded and in order.
+    package func parameters() throws(RequestError) -> [Parameter] {
+        try Parameter.list(in: target[queryMark...].dropFirst())
+    }
+
+    private var queryMark: Int { target.firstIndex(of: UInt8(ascii: "?")) ?? target.count }
+}

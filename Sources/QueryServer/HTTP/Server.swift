@@ -1,0 +1,192 @@
+import Bytes
+import CMicroHTTPD
+import Glibc
+import Posix
+import Synchronization
+
+/// HTTP/1.1 on a listening socket, through libmicrohttpd. Each client has a thread, so a handler may block.
+package final class Server: Sendable {
+    package static let connectionLimit = 1000
+    /// Of the request line and the headers together.
+    package static let headLimit = 32 << 10
+    /// For a client that neither sends nor reads. A handler that waits is spared.
+    static let idleSeconds = 300
+
+    private let dispatcher: Dispatcher
+    /// The address of the library's daemon, until it stops.
+    private let daemon: Atomic<UInt>
+
+    /// Starts to serve. The descriptor stays the caller's. `routes` is asked first, and gives nil for the others.
+    package init(
+        listening descriptor: Int32, reads: ReadService, connectionLimit: Int = Server.connectionLimit,
+        routes: @escaping @Sendable (Request) -> Response? = { _ in nil }
+    ) throws(SystemError) {
+        dispatcher = Dispatcher(reads: reads, routes: routes, connectionLimit: connectionLimit)
+        let copy = try systemCall("serve the socket") { fcntl(descriptor, F_DUPFD_CLOEXEC, 0) }
+        // The library resets a client past its own limit, so that one leaves room to refuse in words.
+        // A head shares its memory with the response's headers and with the library's index of both.
+        let settings = syncd_server_settings(
+            listener: copy, connections: UInt32(connectionLimit + 100), connection_memory: Self.headLimit * 3 / 2,
+            idle_seconds: UInt32(Self.idleSeconds), stack_size: 8 << 20,
+            context: Unmanaged.passUnretained(dispatcher).toOpaque(), connection: noteConnection,
+            begin: beginExchange, answer: continueExchange, end: endExchange)
+        guard let started = syncd_start_server(settings) else { throw SystemError(errno, "serve the socket") }
+        daemon = Atomic(UInt(bitPattern: started))
+    }
+
+    deinit { stop() }
+
+    /// Ends the reads, closes every connection and waits for its thread. Wake what waits in `routes` first.
+    package func stop() {
+        guard let started = OpaquePointer(bitPattern: daemon.exchange(0, ordering: .relaxed)) else { return }
+        dispatcher.reads.stop()
+        MHD_stop_daemon(started)
+    }
+}
+
+private final class Dispatcher: Sendable {
+    let reads: ReadService
+    let routes: @Sendable (Request) -> Response?
+    let connectionLimit: Int
+    let connections = Atomic(0)
+
+    init(reads: ReadService, routes: @escaping @Sendable (Request) -> Response?, connectionLimit: Int) {
+        self.reads = reads
+        self.routes = routes
+        self.connectionLimit = connectionLimit
+    }
+
+    func respond(to request: Request, isAdmitted: Bool) -> Response {
+        guard isAdmitted else {
+            var response = RequestError(
+                .init(status: 503, code: "53300"), "there are more than \(connectionLimit) connections",
+                hint: "Reuse or close connections, then try again."
+            ).response
+            response.headers += [Header("Connection", "close"), Header("Retry-After", "1")]
+            return response
+        }
+        let size = request.headers.reduce(request.target.count) { $0 + $1.name.utf8.count + $1.value.utf8.count }
+        guard size <= Server.headLimit else {
+            return RequestError(
+                .init(status: request.target.count > Server.headLimit ? 414 : 431, code: "54000"),
+                "the request's head is longer than \(Server.headLimit >> 10) KiB", hint: "Ask in several requests."
+            ).response
+        }
+        return routes(request) ?? reads.respond(to: request)
+    }
+}
+
+/// One request, from its first line until its response has been sent.
+private final class Exchange {
+    var request: Request
+    var hasHead = false
+
+    init(target: [UInt8]) { request = Request(target: target) }
+}
+
+/// A stream, and what the library has not yet taken of its last piece.
+private final class Transfer {
+    let stream: any BodyStream
+    var piece = ByteBuffer()
+    var taken = 0
+
+    init(_ stream: any BodyStream) { self.stream = stream }
+
+    func fill(_ space: UnsafeMutableRawBufferPointer) -> Int {
+        while taken == piece.count {
+            piece.removeAll()
+            taken = 0
+            guard let hasMore = try? stream.read(into: &piece) else { return SYNCD_STREAM_FAILED }
+            guard hasMore else { return SYNCD_STREAM_ENDED }
+        }
+        let count = min(space.count, piece.count - taken)
+        space.copyMemory(from: piece.slice.part(taken..<taken + count).unsafeBytes)
+        taken += count
+        return count
+    }
+}
+
+private typealias Context = UnsafeMutableRawPointer
+private typealias Text = UnsafePointer<CChar>
+
+private func object<Object: AnyObject>(at context: Context?, _: Object.Type) -> Object? {
+    context.map { Unmanaged<Object>.fromOpaque($0).takeUnretainedValue() }
+}
+
+/// A connection within the limit is marked by having a context.
+private func noteConnection(
+    context: Context?, _: OpaquePointer?, mark: UnsafeMutablePointer<Context?>?, event: MHD_ConnectionNotificationCode
+) {
+    guard let dispatcher = object(at: context, Dispatcher.self), let mark else { return }
+    if event != .CONNECTION_NOTIFY_STARTED {
+        if mark.pointee != nil { dispatcher.connections.subtract(1, ordering: .relaxed) }
+    } else if dispatcher.connections.load(ordering: .relaxed) < dispatcher.connectionLimit {
+        dispatcher.connections.add(1, ordering: .relaxed)
+        mark.pointee = context
+    }
+}
+
+/// Only here is the target still as it was sent.
+private func beginExchange(_: Context?, target: Text?, _: OpaquePointer?) -> Context? {
+    guard let target else { return nil }
+    let exchange = Exchange(target: ByteSlice(unsafe: target, count: strlen(target)).array)
+    // The library would now index the parameters in this buffer, and drop a client that sends many hundreds.
+    strchr(target, Int32(UInt8(ascii: "?")))?.successor().pointee = 0
+    return Unmanaged.passRetained(exchange).toOpaque()
+}
+
+private func endExchange(
+    _: Context?, _: OpaquePointer?, exchange: UnsafeMutablePointer<Context?>?, _: MHD_RequestTerminationCode
+) {
+    if let context = exchange?.pointee { Unmanaged<Exchange>.fromOpaque(context).release() }
+    exchange?.pointee = nil
+}
+
+private func continueExchange(
+    context: Context?, connection: OpaquePointer?, _: Text?, method: Text?, _: Text?, _: Text?,
+    uploaded: UnsafeMutablePointer<Int>?, state: UnsafeMutablePointer<Context?>?
+) -> MHD_Result {
+    guard let exchange = object(at: state?.pointee, Exchange.self), let method, let uploaded else { return .NO }
+    // An answer in the first call, or before the upload has been taken, would close the connection.
+    guard exchange.hasHead, uploaded.pointee == 0 else {
+        exchange.hasHead = true
+        uploaded.pointee = 0
+        return .YES
+    }
+    guard let dispatcher = object(at: context, Dispatcher.self) else { return .NO }
+    exchange.request.method = String(cString: method)
+    exchange.request.peer = Peer(descriptor: syncd_connection_descriptor(connection))
+    MHD_get_connection_values(connection, .HEADER_KIND, addHeader, state?.pointee)
+    let response = dispatcher.respond(to: exchange.request, isAdmitted: syncd_connection_context(connection) != nil)
+    guard let reply = makeReply(response.body, isHead: exchange.request.method == "HEAD") else { return .NO }
+    defer { MHD_destroy_response(reply) }
+    for header in response.headers { MHD_add_response_header(reply, header.name, header.value) }
+    return MHD_queue_response(connection, UInt32(response.status), reply)
+}
+
+private func addHeader(exchange: Context?, _: MHD_ValueKind, name: Text?, value: Text?) -> MHD_Result {
+    guard let exchange = object(at: exchange, Exchange.self), let name, let value else { return .YES }
+    exchange.request.headers.append(Header(String(cString: name), String(cString: value)))
+    return .YES
+}
+
+private func makeReply(_ body: Response.Body, isHead: Bool) -> OpaquePointer? {
+    switch body {
+    case .whole(var bytes):
+        return MHD_create_response_from_buffer(bytes.count, &bytes, .RESPMEM_MUST_COPY)
+    case .stream(let stream):
+        // For HEAD the library would still send the last chunk of a body of unknown size.
+        let size = stream.length.map(UInt64.init) ?? (isHead ? 0 : .max)
+        let transfer = Unmanaged.passRetained(Transfer(stream))
+        let reply = MHD_create_response_from_callback(
+            size, stream.length == nil ? 4 << 10 : 64 << 10,
+            { transfer, _, space, count in
+                object(at: transfer, Transfer.self)?.fill(.init(start: space, count: count)) ?? SYNCD_STREAM_FAILED
+            }, transfer.toOpaque(),
+            { transfer in
+                if let transfer { Unmanaged<Transfer>.fromOpaque(transfer).release() }
+            })
+        if reply == nil { transfer.release() }
+        return reply
+    }
+}
