@@ -29,7 +29,7 @@ let package = Package(
         .target(name: "HTTPClient", dependencies: ["Bytes", "CCurl", "Posix"]),
         .testTarget(name: "HTTPClientTests", dependencies: ["HTTPClient", "Posix", "TestSupport"]),
 
-        .target(name: "Model", dependencies: ["Bytes"]),
+        .target(name: "Model", dependencies: ["Bytes", "JSONStream", "Posix"]),
 
         .target(name: "LocalStore", dependencies: ["Bytes", "Hashing", "JSONStream", "Model", "Posix", "SQLite"]),
 

@@ -2,7 +2,7 @@ import Glibc
 
 /// Bytes that something else owns. A slice is valid only until its owner changes, so it is passed down, never kept.
 @usableFromInline
-package struct ByteSlice: RandomAccessCollection, Equatable {
+package struct ByteSlice: RandomAccessCollection, Equatable, BitwiseCopyable {
     @usableFromInline package let unsafeBytes: UnsafeRawBufferPointer
 
     @inlinable package init(unsafe bytes: UnsafeRawBufferPointer) { unsafeBytes = bytes }

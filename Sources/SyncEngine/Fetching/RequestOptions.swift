@@ -1,3 +1,5 @@
+import JSONStream
+
 /// What to request for a feed, and within which limits. File paths are absolute.
 package struct RequestOptions: Sendable, Equatable {
     package enum Location: Sendable, Equatable {

@@ -1,3 +1,4 @@
+import JSONStream
 import Model
 
 /// How a feed's documents become records.

@@ -1,4 +1,5 @@
 import Bytes
+import JSONStream
 import LocalStore
 
 /// One response, whole and no longer compressed.

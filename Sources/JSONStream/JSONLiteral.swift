@@ -1,4 +1,4 @@
-/// JSON written in the configuration: a request's body, a constant, or a value to match.
+/// A small JSON document as a tree, such as a request's body, a constant, or a value to match.
 package indirect enum JSONLiteral: Sendable, Equatable {
     package struct Member: Sendable, Equatable {
         package var name: String

@@ -1,0 +1,117 @@
+import Bytes
+import Glibc
+import JSONStream
+
+/// A number as its digits, so that an integer is read exactly and never by way of a double.
+package struct DecimalNumber {
+    private let isNegative: Bool
+    private let whole: ByteSlice
+    private let fraction: ByteSlice
+    private let exponent: Int
+
+    /// Reads what JSON allows, and also `+5`, `04`, `.5` and `5.`.
+    @inline(__always) package init?(_ text: ByteSlice) {
+        var cursor = TextCursor(text)
+        isNegative = cursor.sign() == -1
+        whole = cursor.digits()
+        fraction = cursor.take(".") ? cursor.digits() : .empty
+        if cursor.take("e") || cursor.take("E") {
+            let sign = cursor.sign() ?? 1
+            guard cursor.isAtDigit else { return nil }
+            exponent = sign * cursor.digits().reduce(0) { min($0 * 10 + Int($1 & 0xf), 1 << 40) }
+        } else {
+            exponent = 0
+        }
+        guard cursor.isAtEnd, whole.count + fraction.count > 0 else { return nil }
+    }
+
+    /// The number times ten to the `power`, rounded down. Nil if that does not fit.
+    @inline(__always) package func scaled(byPowerOfTen power: Int = 0) -> (value: Int64, isExact: Bool)? {
+        let total = whole.count + fraction.count
+        let point = whole.count + exponent + power
+        var magnitude: UInt64 = 0
+        var isExact = true
+        for index in 0..<total {
+            let digit = UInt64((index < whole.count ? whole[index] : fraction[index &- whole.count]) & 0xf)
+            if index >= point {
+                isExact = isExact && digit == 0
+            } else {
+                guard magnitude <= 1 << 60 else { return nil }
+                magnitude = magnitude &* 10 &+ digit
+            }
+        }
+        var zeros = point - total
+        while zeros > 0, magnitude != 0 {
+            guard magnitude <= 1 << 60 else { return nil }
+            (magnitude, zeros) = (magnitude &* 10, zeros &- 1)
+        }
+        guard isNegative else { return Int64(exactly: magnitude).map { ($0, isExact) } }
+        if !isExact { magnitude += 1 }
+        return magnitude <= 1 << 63 ? (Int64(truncatingIfNeeded: 0 &- magnitude), isExact) : nil
+    }
+
+    /// The nearest double, which is infinite if the number is too large.
+    @inline(__always) package func nearestDouble(scratch: inout ByteBuffer) -> Double {
+        let power = exponent - fraction.count
+        guard whole.count + fraction.count <= 15, abs(power) <= 22 else { return parsedByLibrary(scratch: &scratch) }
+        // The digits and the power of ten are both exact as doubles, so one operation rounds correctly.
+        var digits = 0
+        for byte in whole { digits = digits &* 10 &+ Int(byte & 0xf) }
+        for byte in fraction { digits = digits &* 10 &+ Int(byte & 0xf) }
+        var scale = 1.0
+        for _ in 0..<abs(power) { scale *= 10 }
+        let magnitude = power < 0 ? Double(digits) / scale : Double(digits) * scale
+        return isNegative ? -magnitude : magnitude
+    }
+
+    /// Leaves out the decimal point, which `strtod` would take from the locale.
+    private func parsedByLibrary(scratch: inout ByteBuffer) -> Double {
+        scratch.removeAll()
+        if isNegative { scratch.append(UInt8(ascii: "-")) }
+        scratch.append(whole)
+        scratch.append(fraction)
+        scratch.append(UInt8(ascii: "e"))
+        scratch.appendJSONNumber(Int64(exponent - fraction.count))
+        scratch.append(0)
+        return strtod(scratch.unsafeStart.assumingMemoryBound(to: CChar.self), nil)
+    }
+}
+
+/// The marks with which a feed writes numbers in strings.
+struct NumberMarks {
+    let thousands: [UInt8]
+    let decimal: [UInt8]
+
+    init?(_ reading: ValueReading) {
+        guard reading.thousands != nil || reading.decimal != nil else { return nil }
+        thousands = Array((reading.thousands ?? "").utf8)
+        decimal = Array((reading.decimal ?? ".").utf8)
+    }
+
+    /// Writes the number plainly. It refuses groups that are not thousands, as in `1,5`, and a stray point.
+    func normalize(_ text: ByteSlice, into output: inout ByteBuffer) -> Bool {
+        output.removeAll()
+        var cursor = TextCursor(text)
+        if cursor.sign() == -1 { output.append(UInt8(ascii: "-")) }
+        var group = cursor.digits()
+        var groups = 1
+        output.append(group)
+        while !thousands.isEmpty, text.has(thousands, at: cursor.position) {
+            // In India the groups before the last have two digits.
+            guard (groups == 1 ? 1...3 : 2...3).contains(group.count) else { return false }
+            cursor.position += thousands.count
+            group = cursor.digits()
+            groups += 1
+            output.append(group)
+        }
+        guard groups == 1 || group.count == 3 else { return false }
+        if !decimal.isEmpty, text.has(decimal, at: cursor.position) {
+            cursor.position += decimal.count
+            output.append(UInt8(ascii: "."))
+        } else if cursor.next == UInt8(ascii: ".") {
+            return false
+        }
+        output.append(text.part(cursor.position..<text.count))
+        return true
+    }
+}

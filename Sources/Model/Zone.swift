@@ -1,4 +1,0 @@
-/// A named time zone.
-package struct Zone: Sendable, Equatable {
-    package let name: String
-}

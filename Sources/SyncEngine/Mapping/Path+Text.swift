@@ -1,0 +1,169 @@
+import Bytes
+import JSONStream
+import Model
+
+extension Failure.Code {
+    package static let badPath = Self(rawValue: "bad_path")
+}
+
+extension Path: CustomStringConvertible {
+    package static let stepLimit = JSONLimits.depth
+
+    /// Reads `a.b`, `a[0]`, `a[*].id`, `a.*`, `["odd.name"]` or `.`, after an optional `$.`, `$parent.` or `$last.`;
+    /// or `$key` or `$index`. The caller says which roots make sense where. Fails with `bad_path`.
+    package init(parsing text: String) throws(Failure) {
+        var parser = PathParser(text: Array(text.utf8))
+        self = try parser.path()
+    }
+
+    /// Whether it can match more than one value.
+    package var hasWildcard: Bool { steps.contains { $0 == .everyElement || $0 == .everyMember } }
+
+    /// Text that parses to this path.
+    package var description: String {
+        var text = ByteBuffer()
+        switch root {
+        case .current: break
+        case .parent(let levels): text.append(repeatElement("$parent", count: levels).joined(separator: "."))
+        case .key: text.append("$key")
+        case .index: text.append("$index")
+        case .last: text.append("$last")
+        }
+        for step in steps { text.appendStep(step) }
+        return text.isEmpty ? "." : text.slice.string
+    }
+}
+
+extension ByteBuffer {
+    /// Adds a step to the path that this buffer holds.
+    mutating func appendStep(_ step: Path.Step) {
+        switch step {
+        case .member(let name): name.withSlice { appendStep(member: $0) }
+        case .element(let index): appendStep(element: index)
+        case .everyElement: append("[*]")
+        case .everyMember: append(isEmpty ? "*" : ".*")
+        }
+    }
+
+    mutating func appendStep(member name: ByteSlice) {
+        if !name.isEmpty, name[0] != UInt8(ascii: "$"), name.allSatisfy({ $0 > 0x20 && PathParser.isBare($0) }) {
+            if !isEmpty { append(UInt8(ascii: ".")) }
+            append(name)
+        } else {
+            append(UInt8(ascii: "["))
+            appendJSONString(name)
+            append(UInt8(ascii: "]"))
+        }
+    }
+
+    mutating func appendStep(element index: Int) {
+        append(UInt8(ascii: "["))
+        appendJSONNumber(Int64(index))
+        append(UInt8(ascii: "]"))
+    }
+}
+
+private struct PathParser {
+    let text: [UInt8]
+    var position = 0
+
+    static func isBare(_ byte: UInt8) -> Bool {
+        switch Unicode.Scalar(byte) {
+        case ".", "[", "]", "*", "\"": false
+        default: byte >= 0x20
+        }
+    }
+
+    private var isAtEnd: Bool { position == text.count }
+
+    mutating func path() throws(Failure) -> Path {
+        guard !text.isEmpty else { throw Failure(.badPath, "the path is empty", hint: "`.` is the value itself.") }
+        if text == Array(".".utf8) || text == Array("$.".utf8) { return Path() }
+        var path = Path(root: try root())
+        if path.root == .key || path.root == .index, !isAtEnd { throw fault("nothing can follow $key or $index") }
+        while !isAtEnd {
+            guard path.steps.count < Path.stepLimit else { throw fault("there are over \(Path.stepLimit) steps") }
+            let canBeName = position == 0 && text[0] != UInt8(ascii: ".") || take(".")
+            if take("[") {
+                path.steps.append(try bracketedStep())
+            } else if !canBeName {
+                throw fault("expected '.' or '['", hint: Self.quotingHint)
+            } else if take("*") {
+                path.steps.append(.everyMember)
+            } else {
+                let name = bareName()
+                guard !name.isEmpty else { throw fault("expected a name", hint: Self.quotingHint) }
+                path.steps.append(.member(name))
+            }
+        }
+        return path
+    }
+
+    private static let quotingHint = "Write a name with odd characters as [\"odd.name\"]."
+
+    private mutating func root() throws(Failure) -> Path.Root {
+        guard text[0] == UInt8(ascii: "$") else { return .current }
+        let word = String(decoding: bareName(), as: UTF8.self)
+        switch word {
+        case "$": return .current
+        case "$key": return .key
+        case "$index": return .index
+        case "$last": return .last
+        case "$parent":
+            var levels = 1
+            var ahead = self
+            while ahead.take("."), ahead.bareName().elementsEqual(word.utf8) { (self, levels) = (ahead, levels + 1) }
+            return .parent(levels: levels)
+        default:
+            let nearest = nearestName(to: word, among: ["$key", "$index", "$parent", "$last"])
+            let quoted = word.withSlice(\.quoted)
+            throw Failure(
+                .badPath, "a path cannot start with \(quoted)",
+                hint: (nearest.map { "Did you mean \($0)? " } ?? "") + "Write a member of that name as [\(quoted)].")
+        }
+    }
+
+    private mutating func bracketedStep() throws(Failure) -> Path.Step {
+        let start = position
+        let step: Path.Step
+        if take("*") {
+            step = .everyElement
+        } else if take("\"") {
+            while !isAtEnd, !take("\"") {
+                position = min(position + (text[position] == UInt8(ascii: "\\") ? 2 : 1), text.count)
+            }
+            guard case .string(let name)? = try? JSONLiteral(parsing: Array(text[start..<position])) else {
+                position = start
+                throw fault("the quoted name is not a complete JSON string")
+            }
+            step = .member(Array(name.utf8))
+        } else {
+            while !isAtEnd, text[position] &- 0x30 < 10 { position += 1 }
+            guard let index = Int32(String(decoding: text[start..<position], as: UTF8.self)) else {
+                position = start
+                throw fault("expected an index from 0, '*' or a name in double quotes")
+            }
+            step = .element(Int(index))
+        }
+        guard take("]") else { throw fault("expected ']'") }
+        return step
+    }
+
+    private mutating func bareName() -> [UInt8] {
+        let name = text[position...].prefix(while: Self.isBare)
+        position += name.count
+        return Array(name)
+    }
+
+    private mutating func take(_ character: Unicode.Scalar) -> Bool {
+        guard !isAtEnd, text[position] == UInt8(ascii: character) else { return false }
+        position += 1
+        return true
+    }
+
+    private func fault(_ cause: String, hint: String? = nil) -> Failure {
+        let characters = text[..<position].count { !UTF8.isContinuation($0) }
+        let place = isAtEnd ? "at the end" : "at character \(characters + 1)"
+        return Failure(.badPath, "\(cause) \(place) of the path \(text.withSlice(\.quoted))", hint: hint)
+    }
+}
