@@ -45,7 +45,7 @@ let package = Package(
             name: "QueryServer",
             dependencies: ["Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite"]),
 
-        .target(name: "SyncClient", dependencies: ["HTTPClient"]),
+        .target(name: "SyncClient", dependencies: ["HTTPClient", "Posix"]),
 
         .executableTarget(
             name: "syncd",

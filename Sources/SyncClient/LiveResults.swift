@@ -1,0 +1,81 @@
+import HTTPClient
+
+/// The rows of a fetch: first as they are, then whenever they differ, prefetched relationships included.
+///
+/// Each result is read when the loop asks for it, so a slow loop skips to the latest and nothing piles up. The sequence
+/// ends when its task is cancelled. It throws if the daemon is not running at first, and after that waits for it to
+/// come back.
+public struct LiveResults<Model: CachedModel>: AsyncSequence, Sendable {
+    public typealias Element = [Model]
+
+    let cache: Cache
+    let descriptor: FetchDescriptor<Model>
+
+    public func makeAsyncIterator() -> Iterator { Iterator(cache: cache, descriptor: descriptor) }
+
+    public struct Iterator: AsyncIteratorProtocol {
+        private static var secondsPerPoll: Int { 30 }
+        private static var retryDelays: ClosedRange<Duration> { .milliseconds(50) ... .seconds(2) }
+
+        private let cache: Cache
+        private let descriptor: FetchDescriptor<Model>
+        /// The last result, as bytes, because `String` equates spellings that the cache keeps apart.
+        private var shown: [UInt8]?
+        /// The version that was last read. Nil reads again without waiting.
+        private var version: String?
+        private var isFinished = false
+
+        fileprivate init(cache: Cache, descriptor: FetchDescriptor<Model>) {
+            self.cache = cache
+            self.descriptor = descriptor
+        }
+
+        public mutating func next() async throws(CacheError) -> [Model]? {
+            var delay = Self.retryDelays.lowerBound
+            while !isFinished, !Task.isCancelled {
+                do {
+                    if let rows = try await readAfterChange() { return rows }
+                    delay = Self.retryDelays.lowerBound
+                } catch {
+                    switch error {
+                    case .cancelled: isFinished = true
+                    case .daemonNotRunning where shown != nil, .connectionFailed where shown != nil,
+                        // A new socket gets its mode a moment after it appears.
+                        .permissionDenied where shown != nil:
+                        version = nil
+                        try? await Task.sleep(for: delay)
+                        delay = Swift.min(delay * 2, Self.retryDelays.upperBound)
+                    default:
+                        isFinished = true
+                        throw error
+                    }
+                }
+            }
+            return nil
+        }
+
+        /// Nil if the rows are those already shown.
+        private mutating func readAfterChange() async throws(CacheError) -> [Model]? {
+            let query = try ReadQuery(descriptor)
+            if let version { try await waitForChange(in: query.entities ?? [], since: version) }
+            let response = try await cache.read(query.target())
+            guard let current = response.headers["Syncd-Version"] else {
+                throw .connectionFailed(reason: "the answer has no version")
+            }
+            version = current
+            guard response.body != shown else { return nil }
+            shown = response.body
+            return try response.rows(of: Model.self)
+        }
+
+        private func waitForChange(in entities: Set<String>, since version: String) async throws(CacheError) {
+            let filter = entities.sorted().map { "&entity=\($0)" }.joined()
+            let path = "_changes?since=\(HTTPURL.encode(version.utf8))&limit=1&wait=\(Self.secondsPerPoll)\(filter)"
+            let response = try await cache.waits.send(HTTPRequest(path: path))
+            // A daemon that is stopping or busy will be back.
+            if response.status == 503 { throw .connectionFailed(reason: "the daemon is unavailable") }
+            // The version is of another store or too old, and reading again gives a new one.
+            if response.status != 410 { try response.check() }
+        }
+    }
+}

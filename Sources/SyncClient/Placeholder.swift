@@ -1,1 +1,0 @@
-// The module's sources go here.
