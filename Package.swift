@@ -39,7 +39,9 @@ let package = Package(
 
         .target(
             name: "Configuration",
-            dependencies: ["Bytes", "CYAML", "Hashing", "LocalStore", "Model", "Posix", "SyncEngine"]),
+            dependencies: [
+                "Bytes", "CYAML", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "SyncEngine",
+            ]),
 
         .target(
             name: "QueryServer",

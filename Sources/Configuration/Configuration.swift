@@ -49,6 +49,44 @@ package struct Configuration: Sendable, Equatable {
 
     /// Relative paths in the text are relative to `path`, which errors name as it is given.
     package static func parse(_ bytes: [UInt8], path: String) throws(ConfigurationErrors) -> Configuration {
-        throw ConfigurationErrors(path: path, "not built")
+        let log = ErrorLog()
+        let root: YAMLNode?
+        let directory: Directory
+        do {
+            root = try TreeBuilder.tree(of: bytes, log: log)
+        } catch {
+            throw ConfigurationErrors(path: path, items: [.init(place: error.place, message: error.message)])
+        }
+        do {
+            directory = try Directory(containing: path)
+        } catch {
+            throw ConfigurationErrors(path: path, "\(error)")
+        }
+        guard let root else {
+            log.report("the file is empty. It needs `entities` and `feeds`; `syncd init URL` writes them", at: .start)
+            throw log.errors(path: path)
+        }
+        let name = FileSystem.name(of: path)
+        let node = Node(yaml: root, key: name, keyPlace: root.place, log: log)
+        let section = Section<TopKey>(node, "a mapping with `entities` and `feeds`") { $0.hasPrefix("x-") }
+        let configuration = section.map { Configuration($0, path: directory.resolve(name), in: directory) }
+        guard let configuration, log.count == 0 else { throw log.errors(path: path) }
+        return configuration
+    }
+}
+
+extension Configuration {
+    private init(_ section: Section<TopKey>, path: String, in directory: Directory) {
+        let catalog = Catalog(section.require(.entities, "{item: {key: id, attributes: {id: integer}}}"))
+        self.init(
+            path: path, storePath: section[.store]?.file(in: directory) ?? directory.resolve("cache.db"),
+            socketPath: section[.socket]?.file(in: directory) ?? directory.resolve("syncd.sock"), model: catalog.model,
+            feeds: section[.feeds].map { FeedSet.read($0, catalog: catalog, directory: directory) } ?? [])
+        socketMode = section[.socketMode]?.fileMode() ?? socketMode
+        history = section[.history]?.duration(allowingZero: true) ?? history
+        if Set([path, storePath, socketPath]).count < 3 {
+            (storePath == path ? section[.store] : section[.socket] ?? section[.store])?
+                .report("the store, the socket and this file must each have a path of their own")
+        }
     }
 }

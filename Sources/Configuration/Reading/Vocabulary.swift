@@ -1,0 +1,109 @@
+import LocalStore
+import Model
+import SyncEngine
+
+/// The keys of one kind of mapping, or the words that one key takes. A test holds the JSON Schema to these tables.
+protocol Vocabulary: RawRepresentable<String>, CaseIterable, Hashable {}
+
+extension Vocabulary {
+    static var names: [String] { allCases.map(\.rawValue) }
+}
+
+enum TopKey: String, Vocabulary {
+    case entities, feeds, store, socket, history
+    case socketMode = "socket_mode"
+}
+
+enum EntityKey: String, Vocabulary {
+    case key, attributes, relationships, unique, indexes, search, version, expire
+    case originalName = "original_name"
+}
+
+enum ExpiryKey: String, Vocabulary { case attribute, after }
+
+enum AttributeKey: String, Vocabulary {
+    case type, required, `default`, values, derived
+    case originalName = "original_name"
+}
+
+enum RelationshipKey: String, Vocabulary {
+    case to, many, inverse, delete, required, ordered, min, max, orphans, derived
+    case originalName = "original_name"
+}
+
+enum FeedKey: String, Vocabulary {
+    case url, every, entity, records, map, `where`, columns, load, paginate, headers, query, auth
+    case method, body, tls, timeout, retries, rate, format, encoding, prune, missing, error, deleted, incremental
+    case onReject = "on_reject"
+    case maxShrink = "max_shrink"
+    case shrinkWait = "shrink_wait"
+    case emptyOn = "empty_on"
+    case nullIsEmpty = "null_is_empty"
+    case maxBytes = "max_bytes"
+    case maxPages = "max_pages"
+    case maxTime = "max_time"
+    case forEach = "for_each"
+}
+
+enum LoadKey: String, Vocabulary { case entity, records, `where`, map, columns }
+
+enum ConditionKey: String, Vocabulary { case not }
+
+enum FieldMapKey: String, Vocabulary {
+    case path, value, format, zone, nulls, trim, thousands, decimal, split, map, by, create
+}
+
+enum PagingKey: String, Vocabulary {
+    case style, path, header, param, start, total, `repeat`, rebase
+    case bodyParam = "body_param"
+    case totalPages = "total_pages"
+    case hasMore = "has_more"
+}
+
+enum IncrementalKey: String, Vocabulary {
+    case cursor, param, lookback
+    case bodyParam = "body_param"
+    case fullEvery = "full_every"
+}
+
+enum ForEachKey: String, Vocabulary { case entity, `where` }
+
+enum AuthKey: String, Vocabulary { case bearer, basic, oauth2 }
+
+enum BasicKey: String, Vocabulary { case user, password }
+
+enum OAuthKey: String, Vocabulary {
+    case tokenURL = "token_url"
+    case clientID = "client_id"
+    case clientSecret = "client_secret"
+    case scope
+}
+
+enum SecretKey: String, Vocabulary { case env, file, credential }
+
+enum TLSKey: String, Vocabulary { case ca, cert, key }
+
+enum PagingStyle: String, Vocabulary {
+    case link, cursor, page, offset
+    case nextURL = "next_url"
+    case single = "none"
+}
+
+enum OrphanRule: String, Vocabulary { case keep, delete }
+
+enum MissingRule: String, Vocabulary { case clear, keep }
+
+enum RepeatRule: String, Vocabulary { case fail, end }
+
+enum EpochUnit: String, Vocabulary {
+    case seconds = "epoch_s"
+    case milliseconds = "epoch_ms"
+    case microseconds = "epoch_us"
+}
+
+enum TextEncoding: String, Vocabulary { case latin1 }
+
+extension AttributeType: Vocabulary {}
+extension DeleteRule: Vocabulary {}
+extension FeedPolicy.OnReject: Vocabulary {}
+extension Mapping.Format: Vocabulary {}
