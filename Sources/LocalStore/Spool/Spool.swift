@@ -62,6 +62,9 @@ package final class Spool: @unchecked Sendable {
         if problems.count < Problem.reportLimit { problems.append(problem()) }
     }
 
+    /// Lets the fetcher take secrets out of what the problems quote.
+    package func rewordProblems(_ reword: (Problem) -> Problem) { problems = problems.map(reword) }
+
     package var mark: Mark {
         Mark(offset: bytes.count, records: recordCount, rejected: rejected, cleared: cleared, problems: problems.count)
     }

@@ -4,25 +4,103 @@ import Posix
 
 /// Fetches and maps one feed. It blocks, so it runs on a `Worker`.
 package struct Fetcher: Sendable {
+    /// The requests of a `for_each` that run at a time: as many as a browser makes to one host.
+    static let concurrency = 6
+    /// The parents that may be fetched ahead of a slow one.
+    static let window = 48
+
     let feed: Feed
     let model: Model
     let spoolDirectory: String
     let environment: [String: String]
+    let memory: FetchMemory
 
     /// `environment` holds the secrets and the proxy variables.
-    package init(feed: Feed, model: Model, spoolDirectory: String, environment: [String: String]) {
+    package init(
+        feed: Feed, model: Model, spoolDirectory: String, environment: [String: String],
+        memory: FetchMemory = FetchMemory()
+    ) {
         self.feed = feed
         self.model = model
         self.spoolDirectory = spoolDirectory
         self.environment = environment
+        self.memory = memory
     }
 
-    /// `force` ignores the checkpoints. `progress` may be called from any thread, by one at a time. No failure, problem
-    /// or warning holds a secret.
+    /// `force` ignores the checkpoints. `progress` is called on this thread. No failure, problem or warning holds a
+    /// secret.
     package func fetch(
         basis: FetchBasis, force: Bool, now: Int64, cancellation: Cancellation,
         progress: @Sendable (Progress) -> Void
     ) throws(Failure) -> Harvest {
-        throw Failure(.cancelled, "fetching is not built yet")
+        let plan = try FetchPlan(feed: feed, model: model, basis: basis, force: force, now: now)
+        let context = try FetchContext(
+            feed.request, directory: spoolDirectory, environment: environment, memory: memory)
+        defer { progress(context.meter.progress) }
+        do {
+            let harvest = try cancellation.during {
+                try gather(plan, context) {
+                    guard !cancellation.isCancelled else { throw Failure.fetchCancelled }
+                    try context.checkDeadline()
+                    progress(context.meter.progress)
+                }
+            } onCancel: {
+                context.cancellation.cancel()
+            }
+            memory.tokens.endRefresh(succeeded: true)
+            return harvest
+        } catch {
+            memory.tokens.endRefresh(succeeded: false)
+            throw context.failure(from: error)
+        }
+    }
+
+    private func gather(_ plan: FetchPlan, _ context: FetchContext, tick: () throws -> Void) throws -> Harvest {
+        var whole = Pass.Outcome(spool: Spool(directory: spoolDirectory))
+        let crew = Crew<Pass.Outcome>(
+            threads: Self.concurrency, window: Self.window, cancellation: context.cancellation)
+        try crew.run(jobs: plan.parents.count, makeRunner: { Self.makeRunner(plan, context) }, tick: tick) { outcome in
+            if feed.forEach == nil { whole = outcome } else { try whole.add(outcome) }
+        }
+        whole.spool.rewordProblems(context.redactor.redact)
+        // A list that is unchanged still has the records that were accepted before.
+        if whole.rejected > 0, whole.accepted == 0, !whole.isUnchanged { throw Self.rejection(of: whole) }
+        let (progress, warnings) = (context.meter.progress, [whole.warning].compactMap { $0 } + whole.usage.warnings)
+        return Harvest(
+            spool: whole.spool, pages: progress.pages, bytes: progress.bytes,
+            warnings: warnings.map(context.redactor.redact))
+    }
+
+    /// Each thread has a mapper and connections of its own.
+    private static func makeRunner(_ plan: FetchPlan, _ context: FetchContext) -> (Int) throws -> Pass.Outcome {
+        let mapper = PageMapper(
+            feed: plan.feed, model: plan.model, now: plan.now, wanted: plan.feed.pagination.wantedPaths,
+            cancellation: context.cancellation)
+        var kept: Requester?
+        return { index in
+            try Pass(parent: plan.parents[index], plan: plan, context: context, mapper: mapper).run {
+                let requester = try kept ?? Requester(context)
+                kept = requester
+                return requester
+            }
+        }
+    }
+
+    private static func rejection(of outcome: Pass.Outcome) -> Failure {
+        let subject = outcome.rejected == 1 ? "the only record was" : "all \(outcome.rejected) records were"
+        let first = outcome.spool.problems.first { $0.path != nil } ?? outcome.spool.problems.first
+        let quote = first.map { problem in "; \(problem.path.map { $0 + ": " } ?? "")\(problem.message)" } ?? ""
+        return Failure(.rejected, "\(subject) rejected\(quote)")
+    }
+}
+
+extension Pass.Outcome {
+    fileprivate mutating func add(_ other: Pass.Outcome) throws {
+        try spool.append(contentsOf: other.spool)
+        accepted += other.accepted
+        rejected += other.rejected
+        isUnchanged = isUnchanged || other.isUnchanged
+        warning = warning ?? other.warning
+        usage.merge(other.usage)
     }
 }

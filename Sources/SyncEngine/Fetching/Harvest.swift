@@ -7,8 +7,6 @@ package struct Harvest: Sendable {
     package var pages = 0
     /// The size of their bodies, decompressed.
     package var bytes = 0
-    /// Whether nothing was sent because nothing has changed: each answer was a 304, or the file is as it was.
-    package var isNotModified = false
     package var warnings: [String] = []
 }
 

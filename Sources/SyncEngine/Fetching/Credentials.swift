@@ -1,0 +1,139 @@
+import FoundationEssentials
+import HTTPClient
+import Model
+import Posix
+
+/// A feed's headers and query with its secrets read, sorted by who may see them.
+struct Credentials: Sendable {
+    static let secretLimit = 64 << 10
+
+    /// For any origin.
+    var openHeaders: HTTPHeaders = [:]
+    /// For the feed's own origin.
+    var secretHeaders: HTTPHeaders = [:]
+    var secretQuery: [(name: String, value: String)] = []
+    var client: TokenSource.Client?
+
+    init() {}
+
+    /// Reads each secret, and tells `redactor` of it.
+    init(_ options: RequestOptions, environment: [String: String], redactor: Redactor) throws(Failure) {
+        func secret(_ source: Secret) throws(Failure) -> String {
+            let value = try Self.read(source, environment: environment)
+            redactor.add(value)
+            return value
+        }
+        func text(_ content: Setting.Content) throws(Failure) -> String {
+            switch content {
+            case .plain(let value): value
+            case .secret(let source): try secret(source)
+            }
+        }
+        for header in options.headers {
+            let value = try text(header.content)
+            if header.content == .plain(value), !Self.suggestsSecret(header.name) {
+                if header.name.lowercased() == "host" {
+                    secretHeaders.add(header.name, value)
+                } else {
+                    openHeaders.add(header.name, value)
+                }
+            } else {
+                redactor.add(value)
+                secretHeaders.add(header.name, value)
+            }
+        }
+        for parameter in options.query {
+            switch parameter.content {
+            case .secret(let source): secretQuery.append((parameter.name, try secret(source)))
+            case .plain(let value): if Self.suggestsSecret(parameter.name) { redactor.add(value) }
+            }
+        }
+        if case .http(let text) = options.location, let url = HTTPURL(text) { adoptSecrets(of: url, redactor) }
+        switch options.authentication {
+        case nil: break
+        case .bearer(let token): secretHeaders["Authorization"] = "Bearer \(try secret(token))"
+        case .basic(let user, let password):
+            secretHeaders["Authorization"] = Self.basic(try text(user), try secret(password), redactor)
+        case .oauth2(let url, let id, let clientSecret, let scope):
+            // RFC 6749, 2.3.1: each half is form-encoded first.
+            let halves = [try text(id), try secret(clientSecret)].map { HTTPURL.encode($0.utf8) }
+            client = TokenSource.Client(
+                url: url, authorization: Self.basic(halves[0], halves[1], redactor), scope: scope)
+        }
+    }
+
+    /// Whether a header or parameter of this name is likely to hold a secret, even if it is written out.
+    static func suggestsSecret(_ name: String) -> Bool {
+        let letters = name.lowercased().filter { $0.isLetter }
+        let paging = ["page", "next", "continu", "cursor", "sync", "sort", "start"]
+        guard !paging.contains(where: letters.hasPrefix) else { return false }
+        let endings = [
+            "key", "token", "secret", "password", "passwd", "auth", "authorization", "authentication", "cookie",
+            "signature", "credential", "credentials", "session", "sessionid", "jwt", "appid",
+        ]
+        return ["sig", "pass", "pwd"].contains(letters) || endings.contains(where: letters.hasSuffix)
+    }
+
+    /// A URL's user and password become a header, which can be kept from other origins.
+    private mutating func adoptSecrets(of url: HTTPURL, _ redactor: Redactor) {
+        for (name, value) in url.parameters where Self.suggestsSecret(name) { redactor.add(value) }
+        guard let (user, password) = url.login else { return }
+        redactor.add(password.isEmpty ? user : password)
+        if secretHeaders["Authorization"] == nil {
+            secretHeaders["Authorization"] = Self.basic(user, password, redactor)
+        }
+    }
+
+    private static func basic(_ user: String, _ password: String, _ redactor: Redactor) -> String {
+        let value = "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
+        redactor.add(value)
+        return value
+    }
+
+    private static func read(_ secret: Secret, environment: [String: String]) throws(Failure) -> String {
+        let (raw, source): (String, String)
+        switch secret {
+        case .environment(let name):
+            source = "the environment variable \(name)"
+            guard let value = environment[name] else { throw Failure(.credentials, "\(source) is not set") }
+            raw = value
+        case .file(let path): (raw, source) = (try contents(of: path), "the file \(path)")
+        case .credential(let name):
+            source = "the credential \(name)"
+            guard let directory = environment["CREDENTIALS_DIRECTORY"] else {
+                throw Failure(
+                    .credentials, "\(source) cannot be read, because CREDENTIALS_DIRECTORY is not set",
+                    hint: "systemd sets it for a service that has LoadCredential=\(name):PATH.")
+            }
+            raw = try contents(of: "\(directory)/\(name)")
+        }
+        // Editors add a line break at the end, and some a byte order mark.
+        var scalars = raw.unicodeScalars.drop { $0 == "\u{feff}" }
+        while scalars.last == "\n" || scalars.last == "\r" { scalars.removeLast() }
+        guard !scalars.isEmpty else { throw Failure(.credentials, "\(source) is empty") }
+        guard !scalars.contains(where: { $0 == "\n" || $0 == "\r" || $0 == "\0" }) else {
+            throw Failure(.credentials, "\(source) holds a line break or a NUL, which a request cannot carry")
+        }
+        return String(scalars)
+    }
+
+    private static func contents(of path: String) throws(Failure) -> String {
+        do {
+            return String(decoding: try File(path: path).readAll(limit: secretLimit), as: UTF8.self)
+        } catch {
+            throw Failure(.credentials, "a secret cannot be read: \(error)")
+        }
+    }
+}
+
+extension HTTPURL {
+    /// The user and password before the host, decoded.
+    var login: (user: String, password: String)? {
+        guard let userInfo else { return nil }
+        let user = userInfo.prefix { $0 != ":" }
+        return (Self.decode(String(user)), Self.decode(String(userInfo.dropFirst(user.count + 1))))
+    }
+
+    /// For messages: without the parts where secrets usually are.
+    var shown: String { origin + (path.count > 200 ? path.prefix(200) + "…" : path) }
+}

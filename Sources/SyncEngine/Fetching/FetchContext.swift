@@ -1,0 +1,64 @@
+import HTTPClient
+import LocalStore
+import Model
+import Posix
+
+/// What the threads of one refresh share.
+struct FetchContext: Sendable {
+    var options: RequestOptions
+    var credentials: Credentials
+    var meter: Meter
+    var throttle: Throttle
+    /// Whether the system's authorities count beside `tls.ca`, which is meant for the feed's own server.
+    var trustsSystemToo = false
+    let memory: FetchMemory
+    let redactor = Redactor()
+    let cancellation = Cancellation()
+    let deadline: ContinuousClock.Instant
+    let directory: String
+    let environment: [String: String]
+
+    init(
+        _ options: RequestOptions, directory: String, environment: [String: String], memory: FetchMemory = FetchMemory()
+    ) throws(Failure) {
+        (self.options, self.directory, self.environment) = (options, directory, environment)
+        self.memory = memory
+        credentials = try Credentials(options, environment: environment, redactor: redactor)
+        meter = Meter(maxBytes: options.maxBytes, maxPages: options.maxPages)
+        throttle = Throttle(spacing: options.spacing)
+        deadline = .now + .microseconds(options.maxTime.microseconds)
+    }
+
+    func makeWriter(contentEncoding: String? = nil, meter: Meter? = nil) throws(Failure) -> BodyWriter {
+        try BodyWriter(
+            contentEncoding: contentEncoding, directory: directory, meter: meter ?? self.meter,
+            cancellation: cancellation)
+    }
+
+    func checkDeadline() throws(Failure) {
+        guard .now > deadline else { return }
+        let seconds = Double(options.maxTime.microseconds) / 1e6
+        throw Failure(
+            .maxTime, "the refresh took longer than max_time (\(seconds) seconds), after \(meter.progress.pages) pages",
+            hint: "Raise that limit if this is as it should be.")
+    }
+
+    /// Any error as a failure without secrets.
+    func failure(from error: any Error) -> Failure {
+        if let error = error as? SystemError {
+            return redactor.redact(Failure(error.isDiskFull ? .diskFull : .source, error.description))
+        }
+        return redactor.redact(error as? Failure ?? Failure(.network, "\(error)"))
+    }
+
+    /// The request for a list's first page, before paging and the cursor have their say.
+    func firstRequest(to url: HTTPURL) -> PageRequest {
+        var url = url
+        url.userInfo = nil
+        for setting in options.query { url.setParameter(setting.name, to: nil) }
+        for setting in options.query {
+            if case .plain(let value) = setting.content { url.addParameter(setting.name, value) }
+        }
+        return PageRequest(url: url, body: options.body)
+    }
+}

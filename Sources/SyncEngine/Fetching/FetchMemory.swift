@@ -1,0 +1,14 @@
+import Posix
+
+/// What one refresh of a feed leaves to the next within a process. None of it is stored.
+package final class FetchMemory: Sendable {
+    let tokens = TokenSource()
+    private let pauseEnd = Monitor(ContinuousClock.now)
+
+    package init() {}
+
+    /// What is left of the pause that the server asked for when it last refused a request.
+    package var askedPause: Duration { max(.zero, pauseEnd.withLock { $0 - .now }) }
+
+    func notePause(_ duration: Duration) { pauseEnd.withLock { $0 = .now + duration } }
+}

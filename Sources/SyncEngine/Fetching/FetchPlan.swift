@@ -1,0 +1,75 @@
+import Bytes
+import Hashing
+import JSONStream
+import LocalStore
+import Model
+
+/// What a refresh works out once from its feed, before the first request.
+struct FetchPlan: Sendable {
+    let feed: Feed
+    let model: Model
+    let now: Int64
+    let template: Template
+    /// One pass for each. A plain feed has the single nil.
+    let parents: [Parent?]
+    private let checkpoints: [[UInt8]: Checkpoint]
+    private let columns: [Column]
+    /// The parent's columns that the map can read.
+    private let mappedColumns: [Int]
+
+    init(feed: Feed, model: Model, basis: FetchBasis, force: Bool, now: Int64) throws(Failure) {
+        (self.feed, self.model, self.now) = (feed, model, now)
+        checkpoints = force ? [:] : basis.checkpoints
+        columns = feed.forEach.map { model.columns(of: $0.entity) } ?? []
+        template = try Template(feed.request.location, columns: columns, parentURLs: feed.forEach?.parentURLs ?? [])
+        guard let forEach = feed.forEach else {
+            (parents, mappedColumns) = ([nil], [])
+            return
+        }
+        parents = basis.parents.filter { parent in
+            forEach.conditions.allSatisfy { $0.values.contains(parent.values[$0.column]) != $0.isNegated }
+        }
+        let paths = feed.mapping.paths.filter { if case .parent = $0.root { true } else { false } }
+        mappedColumns = columns.enumerated().compactMap { index, column in
+            let names = [column.name, model.entities[forEach.entity].name(of: column.field)].map { Array($0.utf8) }
+            let isRead = paths.contains { path in
+                if case .member(let name) = path.steps.first { names.contains(name) } else { true }
+            }
+            return isRead ? index : nil
+        }
+    }
+
+    func checkpoint(of parent: Parent?) -> Checkpoint { checkpoints[parent?.key ?? []] ?? Checkpoint() }
+
+    /// Such as `repo syncd`, for messages.
+    func label(of parent: Parent?) -> String? {
+        guard let parent, let entity = feed.forEach.map({ model.entities[$0.entity] }) else { return nil }
+        let key = zip(columns, parent.values).filter { entity.key.contains($0.0.field) }.map { column, value in
+            (value.spelling(as: column.attribute.type) ?? []).withSlice { $0.excerpt() }
+        }
+        return "\(entity.name) \(key.joined(separator: ", "))"
+    }
+
+    /// An unchanged answer maps to the same records only for the same request and the same values of `$parent`.
+    func subject(of request: String, parent: Parent?) -> String {
+        let values = mappedColumns.compactMap { parent?.values[$0] }
+        var bytes = ByteBuffer()
+        for value in values { bytes.appendValue(value) }
+        return String(Digest.of(request, seed: Digest.of(bytes.slice)), radix: 16)
+    }
+
+    /// How the map reads the member that is the cursor.
+    var cursorFormat: ValueReading.TimeFormat? {
+        guard let cursor = feed.incremental?.cursor else { return nil }
+        let fields = feed.mapping.loads.flatMap { feed.mapping.maps[$0.map].attributes }
+        return fields.compactMap { $0?.source == .path(cursor) ? $0?.reading.timeFormat : nil }.first
+    }
+}
+
+extension Mapping {
+    fileprivate var paths: [Path] {
+        let sources = maps.flatMap { $0.attributes + $0.relationships }.compactMap { $0?.source }
+        return loads.flatMap(\.conditions).map(\.path)
+            + sources.compactMap { if case .path(let path) = $0 { path } else { nil } }
+    }
+}

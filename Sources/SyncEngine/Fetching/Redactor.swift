@@ -1,0 +1,96 @@
+import Model
+import Posix
+
+/// Knows the secrets of a refresh, and takes them out of text that a server may have echoed them into.
+final class Redactor: Sendable {
+    /// A message may quote a value cut short, so a secret's first bytes are hidden too, from this many on.
+    private static let tellingLength = 6
+    private static let mask = Array("[secret]".utf8)
+
+    private let secrets = Monitor<[[UInt8]]>([])
+
+    func add(_ secret: String) {
+        // Of "Bearer abc", a server would echo "abc", and "Bearer" is no secret.
+        let words = secret.split(separator: " ", maxSplits: 1)
+        let hasScheme = words.count == 2 && ["bearer", "basic", "token"].contains(words[0].lowercased())
+        let bytes = Array((hasScheme ? words[1] : secret[...]).utf8)
+        secrets.withLock { if !bytes.isEmpty, !$0.contains(bytes) { $0.append(bytes) } }
+    }
+
+    func redact(_ text: String) -> String {
+        let (known, bytes) = (secrets.withLock { $0 }, Array(text.utf8))
+        guard !known.isEmpty else { return text }
+        var result: [UInt8] = []
+        var index = 0
+        while index < bytes.count {
+            let ends = known.compactMap { secret -> Int? in
+                let (matched, end) = Self.match(secret, in: bytes, at: index)
+                if matched >= Self.tellingLength { return end }
+                // A very short secret would otherwise be found inside ordinary words.
+                let isWord = !Self.isLetterOrDigit(bytes, index - 1) && !Self.isLetterOrDigit(bytes, end)
+                return matched == secret.count && (matched > 3 || isWord) ? end : nil
+            }
+            result += ends.isEmpty ? [bytes[index]] : Self.mask
+            index = ends.max() ?? index + 1
+        }
+        return String(decoding: result, as: UTF8.self)
+    }
+
+    func redact(_ failure: Failure) -> Failure {
+        Failure(failure.code, redact(failure.message), hint: failure.hint.map(redact))
+    }
+
+    func redact(_ problem: Problem) -> Problem {
+        Problem(code: problem.code, path: problem.path.map(redact), message: redact(problem.message))
+    }
+
+    /// Whether a whole secret is in `text`, other than one so short that it could be there by chance.
+    func findsSecret(in text: String) -> Bool {
+        let bytes = Array(text.utf8)
+        return secrets.withLock { $0 }.contains { secret in
+            secret.count >= Self.tellingLength
+                && bytes.indices.contains { Self.match(secret, in: bytes, at: $0).matched == secret.count }
+        }
+    }
+
+    /// The start of a server's words, as one line that is safe to show.
+    func excerpt(of bytes: [UInt8], length: Int = 300) -> String {
+        let scalars = redact(String(decoding: bytes, as: UTF8.self)).unicodeScalars
+        let words = scalars.split { $0.properties.isWhitespace || $0.properties.generalCategory == .control }
+        let line = String.UnicodeScalarView(words.joined(separator: [" "]))
+        return String(String.UnicodeScalarView(line.prefix(length))) + (line.count > length ? "…" : "")
+    }
+
+    /// How many bytes of `secret` stand at `start`, each as itself or escaped for a URL or for JSON.
+    private static func match(_ secret: [UInt8], in text: [UInt8], at start: Int) -> (matched: Int, end: Int) {
+        var end = start
+        for (matched, byte) in secret.enumerated() {
+            guard end < text.count else { return (matched, end) }
+            let rest = text[end...]
+            func isHex(after prefix: String) -> Bool {
+                guard rest.starts(with: prefix.utf8) else { return false }
+                let digits = rest.dropFirst(prefix.utf8.count).prefix(2)
+                return digits.count == 2 && UInt8(String(decoding: digits, as: UTF8.self), radix: 16) == byte
+            }
+            if isHex(after: "%") {
+                end += 3
+            } else if isHex(after: "%25") {
+                end += 5
+            } else if isHex(after: "\\u00") {
+                end += 6
+            } else if !isLetterOrDigit(secret, matched), rest.starts(with: [UInt8(ascii: "\\"), byte]) {
+                end += 2
+            } else if text[end] == byte || (byte == 0x20 && text[end] == UInt8(ascii: "+")) {
+                end += 1
+            } else {
+                return (matched, end)
+            }
+        }
+        return (secret.count, end)
+    }
+
+    private static func isLetterOrDigit(_ bytes: [UInt8], _ index: Int) -> Bool {
+        bytes.indices.contains(index)
+            && ((0x61...0x7a).contains(bytes[index] | 0x20) || (0x30...0x39).contains(bytes[index]))
+    }
+}

@@ -1,0 +1,211 @@
+import HTTPClient
+import Hashing
+import JSONStream
+import Model
+
+/// Decides from each page what to request next, and notices paging that loops or ends short (rule 2). It does no I/O.
+struct Pager {
+    struct Answer {
+        /// Where the page came from, after redirects.
+        var url: HTTPURL
+        var headers: HTTPHeaders = [:]
+        var summary = PageSummary()
+    }
+
+    enum Step: Equatable {
+        /// `request` is now the next one.
+        case next
+        case end
+        /// The page only repeats the one before it, and is to be dropped (`repeat: end`).
+        case endWithoutPage
+    }
+
+    /// Numbered pages that may be empty in a row while `has_more` holds.
+    static let emptyPageLimit = 100
+
+    private(set) var request: PageRequest
+    private(set) var pages = 0
+    /// The records on the pages so far.
+    private(set) var received = 0
+    private(set) var totalMoved = false
+    private let pagination: Pagination
+    private let first: PageRequest
+    private var total: Int?
+    private var totalPages: Int?
+    private var emptyPagesInARow = 0
+    private var requestDigests: Set<UInt64> = []
+    /// The number of the page that had each list of keys.
+    private var pagesByDigest: [UInt64: Int] = [:]
+
+    init(_ pagination: Pagination, first: PageRequest) {
+        (self.pagination, self.first) = (pagination, first)
+        switch pagination.style {
+        case .page(let parameter, let start, _), .offset(let parameter, let start):
+            request = first.setting(parameter, to: .number("\(start)"))
+        default: request = first
+        }
+    }
+
+    /// Whether the headers alone show that another page follows.
+    func announcesMore(_ headers: HTTPHeaders) -> Bool {
+        switch pagination.style {
+        case .link: LinkHeader.next(in: headers) != nil
+        case .cursor(.header(let name), _): headers[name]?.isEmpty == false
+        default: false
+        }
+    }
+
+    mutating func advance(after answer: Answer) throws(Failure) -> Step {
+        let summary = answer.summary
+        pages += 1
+        requestDigests.insert(Digest.of(request.identity))
+        let earlier = summary.received > 0 ? pagesByDigest.updateValue(pages, forKey: summary.digest) : nil
+        if pagination.endsOnRepeat, earlier == pages - 1 {
+            try checkTotal()
+            return .endWithoutPage
+        }
+        if earlier == nil { received += summary.received }
+        emptyPagesInARow = summary.received == 0 ? emptyPagesInARow + 1 : 0
+        try readTotals(in: summary)
+        let hasMore = pagination.hasMore.flatMap { summary.found[$0] }.flatMap(Self.truth)
+        let next = hasMore == false ? nil : try following(answer, hasMore: hasMore == true)
+        // A last page that the server itself led to is no loop. The merge reports its keys as unstable.
+        if let earlier, next != nil || pagination.countsPages {
+            throw Self.loop("it lists the same records as page \(earlier)")
+        }
+        if let next, !(pagination.endsOnRepeat && next == request) {
+            guard !requestDigests.contains(Digest.of(next.identity)) else {
+                throw Self.loop("it leads to a page that was already read")
+            }
+            request = next
+            return .next
+        }
+        if next == nil, hasMore == true {
+            throw Failure(
+                .paging, "`has_more` says that more records follow, but nothing leads to them",
+                hint: "Check the paths under `paginate`.")
+        }
+        try checkTotal()
+        return .end
+    }
+
+    private func following(_ answer: Answer, hasMore: Bool) throws(Failure) -> PageRequest? {
+        let found = answer.summary.found
+        let isAtTotal = total.map { received + skipped >= $0 } ?? false
+        switch pagination.style {
+        case .none: return nil
+        case .link: return try request(for: LinkHeader.next(in: answer.headers), from: answer.url)
+        case .nextURL(let path):
+            guard let value = found[path], !Self.isNothing(value) else { return nil }
+            guard case .string(let link) = value else {
+                throw Failure(
+                    .paging, "the link to the next page is not a string",
+                    hint: "Check `paginate.path`; a page number or a token needs `style: cursor`.")
+            }
+            return try request(for: link, from: answer.url)
+        case .cursor(let source, let parameter):
+            let token =
+                switch source {
+                case .path(let path): found[path]
+                case .header(let name): answer.headers[name].map(JSONLiteral.string)
+                }
+            return token.flatMap { Self.isNothing($0) ? nil : first.setting(parameter, to: $0) }
+        case .page(let parameter, let start, _):
+            let number = Int128(start) + Int128(pages)
+            // Where pages count from 0, the last one's number is one less than their count.
+            let isAtLast = totalPages.map { number + (start == 0 ? 1 : 0) > Int128($0) } ?? false
+            let goesOn =
+                hasMore ? emptyPagesInARow < Self.emptyPageLimit : emptyPagesInARow == 0 && !isAtLast && !isAtTotal
+            return goesOn ? first.setting(parameter, to: .number("\(number)")) : nil
+        case .offset(let parameter, let start):
+            guard emptyPagesInARow == 0, hasMore || !isAtTotal else { return nil }
+            return first.setting(parameter, to: .number("\(Int128(start) + Int128(received))"))
+        }
+    }
+
+    private func request(for link: String?, from base: HTTPURL) throws(Failure) -> PageRequest? {
+        guard let link else { return nil }
+        guard let target = base.resolving(link) else {
+            throw Failure(.otherOrigin, "the link to the next page is not an http or https URL")
+        }
+        guard target.origin == first.url.origin || pagination.rebases else {
+            throw Failure(
+                .otherOrigin, "the link to the next page leads to another origin, \(target.origin)",
+                hint: "If the feed has moved there, change `url`. If its links name the wrong host, set `rebase: true`."
+            )
+        }
+        var next = first
+        (next.url.path, next.url.query) = (target.path, target.query)
+        return next
+    }
+
+    private mutating func readTotals(in summary: PageSummary) throws(Failure) {
+        if let stated = try Self.count(at: pagination.total, in: summary, option: "total") {
+            if let total, total != stated { totalMoved = true }
+            total = stated
+        }
+        if case .page(_, _, let path) = pagination.style {
+            totalPages = try Self.count(at: path, in: summary, option: "total_pages") ?? totalPages
+        }
+    }
+
+    /// The records before the first offset. A start of 1 only means that the server counts from there.
+    private var skipped: Int {
+        if case .offset(_, let start) = pagination.style, start > 1 { min(start, .max / 2) } else { 0 }
+    }
+
+    private func checkTotal() throws(Failure) {
+        guard let total, received + skipped < total else { return }
+        throw Failure(
+            .paging, "paging ended after \(received) records, short of the total of \(total) that the server stated",
+            hint: "If that total is only an estimate, take `total` out of `paginate`.")
+    }
+
+    private static func loop(_ cause: String) -> Failure {
+        Failure(
+            .paging, "paging repeats itself: \(cause)",
+            hint: "Check `paginate`. If the server answers with its last page again, set `repeat: end`.")
+    }
+
+    private static func count(at path: Path?, in summary: PageSummary, option: String) throws(Failure) -> Int? {
+        guard let value = path.flatMap({ summary.found[$0] }), value != .null, value != .string("") else { return nil }
+        // Some servers say -1 when they have not counted.
+        if let count = value.scalarText.flatMap(Double.init).flatMap(Int.init(exactly:)) {
+            return count < 0 ? nil : count
+        }
+        throw Failure(.paging, "what stands at `\(option)` is not a whole number", hint: "Check `paginate.\(option)`.")
+    }
+
+    private static func isNothing(_ value: JSONLiteral) -> Bool {
+        [.null, .boolean(false), .string(""), .array([]), .object([])].contains(value)
+    }
+
+    private static func truth(_ value: JSONLiteral) -> Bool {
+        switch value {
+        case .number(let text): Double(text) != 0
+        case .string(let text): !["", "false", "0", "no", "n"].contains(text.lowercased())
+        default: !isNothing(value)
+        }
+    }
+}
+
+extension Pagination {
+    /// Whether syncd counts its way through the pages, and is not led by the server.
+    var countsPages: Bool {
+        switch style {
+        case .page, .offset: true
+        default: false
+        }
+    }
+
+    /// What `Pager` needs to find in each document.
+    var wantedPaths: [Path] {
+        let own: Path? =
+            switch style {
+            case .nextURL(let path), .cursor(.path(let path), _): path
+            case .page(_, _, let totalPages): totalPages
+            default: nil
+            }
+        return [own, hasMore, total].compactMap { $0 }
+    }
+}
