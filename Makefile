@@ -4,7 +4,7 @@ DESTDIR ?=
 binary := .build/release/syncd
 root := $(DESTDIR)$(PREFIX)
 configuration := $(DESTDIR)/etc/syncd/syncd.yaml
-units := $(notdir $(wildcard systemd/*.service systemd/*.socket))
+units := $(notdir $(wildcard systemd/*.service systemd/*.socket systemd/*.timer))
 generated := share/man/man1/syncd.1 share/bash-completion/completions/syncd share/zsh/vendor-completions/_syncd \
 	share/fish/vendor_completions.d/syncd.fish
 
@@ -31,10 +31,10 @@ install: $(binary)
 		sed 's|/usr/bin/syncd|$(PREFIX)/bin/syncd|g' systemd/$$unit >"$(root)/lib/systemd/system/$$unit" || exit; \
 	done
 	install -D -m 644 systemd/syncd.sysusers "$(root)/lib/sysusers.d/syncd.conf"
-	$(binary) man >"$(root)/$(word 1,$(generated))"
-	$(binary) completions bash >"$(root)/$(word 2,$(generated))"
-	$(binary) completions zsh >"$(root)/$(word 3,$(generated))"
-	$(binary) completions fish >"$(root)/$(word 4,$(generated))"
+	$(binary) _generate man >"$(root)/$(word 1,$(generated))"
+	$(binary) _generate bash >"$(root)/$(word 2,$(generated))"
+	$(binary) _generate zsh >"$(root)/$(word 3,$(generated))"
+	$(binary) _generate fish >"$(root)/$(word 4,$(generated))"
 	cd "$(root)" && chmod 644 $(generated) $(addprefix lib/systemd/system/,$(units))
 	install -D -m 644 systemd/syncd.yaml "$(root)/share/doc/syncd/examples/syncd.yaml"
 	@# Only a system-wide or a staged install writes to /etc, and none replaces a configuration.
