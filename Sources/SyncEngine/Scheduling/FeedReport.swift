@@ -1,0 +1,93 @@
+import JSONStream
+import LocalStore
+import Model
+
+/// How one refresh of one feed ended.
+package struct FeedReport: Sendable, Equatable {
+    package enum Status: String, Sendable { case updated, unchanged, failed }
+
+    package var name: String
+    package var pages = 0
+    package var bytes = 0
+    package var seconds = 0.0
+    /// By name, for those that changed.
+    package var entities: [String: Counts] = [:]
+    package var rejected = 0
+    /// Records stored with a bad attribute cleared.
+    package var cleared = 0
+    package var held = 0
+    package var denied = 0
+    package var problems: [Problem] = []
+    /// What looks like a slip in the configuration, though the refresh went through.
+    package var warnings: [String] = []
+    package var error: Failure?
+    /// How long the server asked to be left alone. It is for the scheduler, and not in the JSON.
+    package var askedPause = Duration.zero
+
+    package init(name: String, error: Failure? = nil) {
+        self.name = name
+        self.error = error
+    }
+
+    package var status: Status { error != nil ? .failed : entities.isEmpty ? .unchanged : .updated }
+
+    /// Whether the cache differs from what the server said, although the refresh was committed.
+    package var isPartial: Bool { rejected > 0 || cleared > 0 || denied > 0 }
+
+    mutating func take(_ result: MergeResult) {
+        entities = result.entities.filter { $0.value != Counts() }
+        (rejected, cleared, held, denied) = (result.rejected, result.cleared, result.held, result.denied)
+        problems = Array(result.problems.prefix(Problem.reportLimit))
+    }
+
+    /// Replaces what it says of held and denied rows.
+    mutating func take(standing: MergeResult) {
+        (held, denied) = (standing.held, standing.denied)
+        let others = problems.filter { $0.code != "held" && $0.code != "denied" }
+        problems = Array((others + standing.problems).prefix(Problem.reportLimit))
+    }
+}
+
+/// The answer of `refresh --json` and `POST /_refresh`.
+package struct RefreshReport: Sendable, Equatable, Decodable {
+    package var feeds: [FeedReport]
+
+    package init(feeds: [FeedReport]) { self.feeds = feeds }
+
+    package var json: JSONLiteral { .members(["feeds": .array(feeds.map(\.json))]) }
+}
+
+extension FeedReport: Decodable {
+    private enum CodingKeys: CodingKey {
+        case name, pages, bytes, seconds, entities, rejected, cleared, held, denied, problems, warnings, error
+    }
+
+    package init(from decoder: any Decoder) throws {
+        let members = try decoder.container(keyedBy: CodingKeys.self)
+        name = try members.decode(String.self, forKey: .name)
+        pages = try members.decode(Int.self, forKey: .pages)
+        bytes = try members.decode(Int.self, forKey: .bytes)
+        seconds = try members.decode(Double.self, forKey: .seconds)
+        entities = try members.decode([String: Counts].self, forKey: .entities)
+        rejected = try members.decode(Int.self, forKey: .rejected)
+        cleared = try members.decodeIfPresent(Int.self, forKey: .cleared) ?? 0
+        held = try members.decode(Int.self, forKey: .held)
+        denied = try members.decode(Int.self, forKey: .denied)
+        problems = try members.decode([Problem].self, forKey: .problems)
+        warnings = try members.decodeIfPresent([String].self, forKey: .warnings) ?? []
+        error = try members.decodeIfPresent(Failure.self, forKey: .error)
+    }
+
+    package var json: JSONLiteral {
+        let problems = problems.map {
+            JSONLiteral.members(["code": .string($0.code), "path": .text($0.path), "message": .string($0.message)])
+        }
+        return .members([
+            "name": .string(name), "status": .string(status.rawValue), "pages": .integer(pages),
+            "bytes": .integer(bytes), "seconds": .number("\(seconds)"), "entities": .counts(entities),
+            "rejected": .integer(rejected), "cleared": cleared > 0 ? .integer(cleared) : nil, "held": .integer(held),
+            "denied": .integer(denied), "problems": .array(problems),
+            "warnings": warnings.isEmpty ? nil : .array(warnings.map(JSONLiteral.string)), "error": .failure(error),
+        ])
+    }
+}

@@ -1,0 +1,31 @@
+import JSONStream
+import LocalStore
+import Model
+
+// Reports are written through these, because `JSONEncoder` keeps neither the order of members nor their nulls.
+extension JSONLiteral {
+    /// An object, without the members that are nil.
+    package static func members(_ pairs: KeyValuePairs<String, JSONLiteral?>) -> JSONLiteral {
+        .object(pairs.compactMap { name, value in value.map { Member(name: name, value: $0) } })
+    }
+
+    package static func integer(_ number: Int) -> JSONLiteral { .number("\(number)") }
+
+    package static func text(_ text: String?) -> JSONLiteral { text.map(string) ?? .null }
+
+    /// The hint is part of the message, so that whoever shows the error shows what to do.
+    package static func failure(_ failure: Failure?) -> JSONLiteral {
+        failure.map { .members(["code": .string($0.code.rawValue), "message": .string($0.description)]) } ?? .null
+    }
+
+    package static func counts(_ entities: [String: Counts]) -> JSONLiteral {
+        .object(
+            entities.sorted { $0.key < $1.key }.map { name, counts in
+                let value = members([
+                    "inserted": integer(counts.inserted), "updated": integer(counts.updated),
+                    "deleted": integer(counts.deleted),
+                ])
+                return Member(name: name, value: value)
+            })
+    }
+}
