@@ -51,7 +51,10 @@ let package = Package(
 
         .executableTarget(
             name: "syncd",
-            dependencies: ["Configuration", "HTTPClient", "LocalStore", "Model", "Posix", "QueryServer", "SyncEngine"],
+            dependencies: [
+                "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix",
+                "QueryServer", "SQLite", "SyncEngine",
+            ],
             // With the Swift runtime linked in, the binary starts faster and runs where there is no toolchain.
             linkerSettings: [
                 .unsafeFlags(["-static-stdlib"], .when(configuration: .release)),

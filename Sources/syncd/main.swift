@@ -1,1 +1,10 @@
-import FoundationEssentials
+import Posix
+
+StandardStream.fillClosed()
+Signals.ignoreFailedWrites()
+do {
+    let invocation = try Invocation(Array(CommandLine.arguments.dropFirst()))
+    try invocation.command.run(invocation).exit()
+} catch {
+    CommandError(error).exit()
+}

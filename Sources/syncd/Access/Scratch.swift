@@ -1,0 +1,47 @@
+import Configuration
+import FoundationEssentials
+import Glibc
+import LocalStore
+import Posix
+
+/// A copy of the store for a dry run. The run is a real one, so that it is exact across feeds and model changes.
+enum Scratch {
+    /// The directories in use, for whoever ends the process early.
+    private static let directories = Monitor<Set<String>>([])
+
+    static func withCopy<Result>(of configuration: Configuration, _ body: (LockedStore) throws -> Result) throws
+        -> Result
+    {
+        let parent = ThisProcess.variable("TMPDIR") ?? (access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp")
+        let directory = try directories.withLock {
+            $0.insert(try FileSystem.makeUniqueDirectory(prefix: parent + "/syncd-")).memberAfterInsert
+        }
+        defer {
+            remove(directory)
+            directories.withLock { _ = $0.remove(directory) }
+        }
+        var copied = configuration
+        copied.storePath = directory + "/copy.db"
+        if try StoreReader.open(configuration.storePath) != nil {
+            try Store.backup(from: configuration.storePath, to: copied.storePath)
+        }
+        let store = try LockedStore(copied, lock: nil)
+        return try store.use { try body(store) }
+    }
+
+    /// For a command, before it starts any other thread.
+    static func removeOnSignal() throws {
+        let signals = Signals(holding: [SIGINT, SIGTERM, SIGHUP])
+        try Worker {
+            while true {
+                guard let number = signals.next() else { continue }
+                removeAll()
+                Signals.die(of: number)
+            }
+        }
+    }
+
+    static func removeAll() { directories.withLock { for directory in $0 { remove(directory) } } }
+
+    private static func remove(_ directory: String) { try? FileManager.default.removeItem(atPath: directory) }
+}

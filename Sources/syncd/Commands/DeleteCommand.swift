@@ -1,0 +1,83 @@
+import JSONStream
+import LocalStore
+import Model
+import Posix
+import QueryServer
+import SyncEngine
+
+extension Command {
+    static let delete = Command(
+        name: "delete", summary: "Delete rows under the delete rules, all or nothing",
+        details: """
+            Each PARAM is a filter, as in query. The next refresh is a full one, and brings back what the server \
+            still has.
+            """,
+        operands: [Operand("ENTITY", completion: .entity), Operand("PARAM", .any)],
+        options: [Option(name: "all", help: "Allow deleting without a filter"), .json, .socket],
+        examples: [Example("Delete old rows", "syncd delete quake time=lt.2025-01-01")]
+    ) { invocation in
+        let rows = try RowAddress(invocation.operands)
+        let request = Request(
+            method: "POST", route: ["_delete", rows.entity],
+            parameters: rows.parameters + [(BatchDelete.everything, invocation.has("all") ? "true" : nil)])
+        let destination = try Destination(invocation)
+        let deletion: BatchDelete.Outcome
+        // A wrong filter is refused before a store is made or migrated for it.
+        let local = Result { try destination.configuration.map { try BatchDelete(request, model: $0.model) } }
+        if try destination.daemon() == nil { _ = try local.get() }
+        switch try Writer(destination) {
+        case .daemon(let daemon):
+            deletion = try daemon.decode(BatchDelete.Outcome.self, from: request)
+        case .local(let store):
+            deletion = try store.use {
+                try store.adopt()
+                return try BatchDelete(request, model: store.configuration.model).run(on: store.mirror.store)
+            }
+        }
+        if invocation.has("json") {
+            try Console.print(json: deletion.json.bytes)
+        } else {
+            try Console.print(lines: deletion.lines)
+        }
+        return .done
+    }
+}
+
+/// What `POST /_delete/ENTITY` asks for.
+struct BatchDelete {
+    struct Outcome: Decodable {
+        let entities: [String: Counts]
+
+        var json: JSONLiteral { .members(["entities": .counts(entities)]) }
+        var lines: [String] { entities.isEmpty ? ["No row matches."] : Wording.changes(entities) }
+    }
+
+    static let route = "/_delete/"
+    /// No field's name starts with an underscore.
+    static let everything = "_all"
+
+    private let entity: String
+    private let model: Model
+    private let selection: RowSelection
+
+    init(_ request: Request, model: Model) throws(RequestError) {
+        entity = String(request.path.dropFirst(Self.route.count))
+        self.model = model
+        let parameters = try request.parameters()
+        selection = try RowSelection(
+            entity: entity, parameters: parameters.filter { $0.name != Self.everything }, model: model)
+        guard try parameters.isOn(Self.everything) || selection.isNarrowed else {
+            throw RequestError(
+                .syntax, "this would delete every \(entity)",
+                hint: "Add a filter, or say --all (on the socket, \(Self.everything)=true).")
+        }
+    }
+
+    func run(on store: Store) throws -> Outcome {
+        let entities = try store.delete(from: entity, now: WallClock.now) { connection, layout in
+            guard layout.model == model else { throw Failure(.modelChanged, "the model has just changed; try again") }
+            return try selection.rowids(on: connection, layout: layout)
+        }
+        return Outcome(entities: entities.filter { $0.value != Counts() })
+    }
+}

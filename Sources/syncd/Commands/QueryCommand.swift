@@ -1,0 +1,129 @@
+import JSONStream
+import Posix
+import QueryServer
+
+extension Command {
+    static let query = Command(
+        name: "query", summary: "Read an entity's rows",
+        details: "Each PARAM is one parameter of PostgREST's read grammar, without URL escapes.",
+        operands: [Operand("ENTITY", completion: .entity), Operand("PARAM", .any)],
+        options: [Option(name: "count", help: "Print only how many rows match"), RowFormat.option, .socket],
+        examples: [
+            Example("The five strongest quakes", "syncd query quake order=magnitude.desc.nullslast limit=5"),
+            Example("Films with their characters", "syncd query film year=gte.2000 'select=title,characters(name)'"),
+        ]
+    ) { invocation in
+        let rows = try RowAddress(invocation.operands)
+        let responder = try Reader(Destination(invocation), entity: rows.entity).responder
+        let request = Request(route: [rows.entity], parameters: rows.parameters)
+        if invocation.has("count") {
+            try Console.print(lines: [count(request, from: responder)])
+        } else {
+            try RowFormat(invocation).print(request, from: responder)
+        }
+        return .done
+    }
+
+    static let sql = Command(
+        name: "sql", summary: "Run read-only SQL",
+        details: "The store has a table for each entity. SELECT is one statement in SQLite's dialect.",
+        operands: [Operand("SELECT")], options: [RowFormat.option, .socket],
+        examples: [Example("Count by a column", "syncd sql 'select status, count(*) from quake group by 1'")]
+    ) { invocation in
+        let request = Request(route: ["_sql"], parameters: [("q", invocation.operands[0])])
+        try RowFormat(invocation).print(request, from: Reader(Destination(invocation)).responder)
+        return .done
+    }
+}
+
+private func count(_ request: Request, from responder: any Responder) throws -> String {
+    var head = request
+    head.method = "HEAD"
+    head.headers.append(Header("Prefer", "count=exact"))
+    do {
+        let range = try responder.send(head) { _ in }["Content-Range"]
+        guard let total = range?.split(separator: "/").last else { throw CommandError(.failed, "no count came") }
+        return String(total)
+    } catch let refusal as RequestError {
+        // The answer to HEAD has no body to say what is wrong.
+        head.method = "GET"
+        try responder.send(head) { _ in throw refusal }
+        throw refusal
+    }
+}
+
+/// An entity and parameters of the read grammar, as a command line gives them.
+struct RowAddress {
+    let entity: String
+    let parameters: [(name: String, value: String?)]
+
+    init(_ operands: [String]) throws(CommandError) {
+        entity = operands.first ?? ""
+        // Anything else would name one of syncd's own routes.
+        guard entity.first?.isLetter == true else {
+            throw .usage("there is no entity named \"\(entity)\"", hint: "syncd schema lists the entities.")
+        }
+        parameters = try operands.dropFirst().map { word throws(CommandError) in
+            guard let equals = word.utf8.firstIndex(of: UInt8(ascii: "=")) else {
+                throw .usage(
+                    "\"\(word)\" is not a parameter", hint: "Write NAME=VALUE, as in year=gte.2000 or limit=5.")
+            }
+            let value = word.utf8[equals...].dropFirst()
+            return (String(decoding: word.utf8[..<equals], as: UTF8.self), String(decoding: value, as: UTF8.self))
+        }
+    }
+}
+
+private enum RowFormat: String, CaseIterable {
+    case table, json, ndjson, csv
+
+    static let option = Option.format(allCases.map(\.rawValue), help: "By default a table on a terminal, else JSON")
+
+    init(_ invocation: Invocation) {
+        let chosen = invocation.value(of: "format").flatMap(Self.init(rawValue:))
+        self = chosen ?? (StandardStream.output.isTerminal ? .table : .json)
+    }
+
+    private var mediaType: String {
+        switch self {
+        case .json: "application/json"
+        case .table, .ndjson: "application/x-ndjson"
+        case .csv: "text/csv"
+        }
+    }
+
+    func print(_ request: Request, from responder: any Responder) throws {
+        var request = request
+        request.headers.append(Header("Accept", mediaType))
+        guard self != .table else { return try Self.printTable(request, from: responder) }
+        var output = RawOutput()
+        try responder.send(request) { try output.write($0) }
+        try output.finish()
+    }
+
+    private static func printTable(_ request: Request, from responder: any Responder) throws {
+        var lines = LineSplitter()
+        var table: Table?
+        try responder.send(request) { piece in
+            try lines.split(piece) { line in
+                guard case .object(let members)? = try? JSONLiteral(parsing: line) else {
+                    throw CommandError(.failed, "a row cannot be shown in a table", hint: "Use --format json.")
+                }
+                if table == nil { table = Table(headings: members.map(\.name)) }
+                try table?.add(members.map { Table.Cell($0.value) })
+            }
+        }
+        if table == nil { Console.tell("(no rows)") }
+        try table?.finish()
+    }
+}
+
+extension Table.Cell {
+    fileprivate init(_ value: JSONLiteral) {
+        switch value {
+        case .null: self.init("")
+        case .number(let text): self.init(text, isNumber: true)
+        default: self.init(value.scalarText ?? value.description)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+import JSONStream
+import Posix
+import QueryServer
+import SyncEngine
+
+extension Command {
+    static let refresh = Command(
+        name: "refresh", summary: "Fetch feeds now, and report what changed",
+        details: "Without a FEED it takes all of them. Each feed is stored whole or not at all.",
+        operands: [Operand("FEED", .any, completion: .feed)],
+        options: [
+            Option(name: "force", help: "Ignore validators, cursors and the shrink guard"),
+            .dryRun("Refresh a temporary copy of the store instead"), .json, .socket,
+        ],
+        examples: [
+            Example("Refresh every feed", "syncd refresh"),
+            Example("See what one feed would change", "syncd refresh quakes --dry-run"),
+        ]
+    ) { invocation in
+        let report = try RefreshCommand(invocation).run(at: Destination(invocation))
+        for feed in report.feeds {
+            if feed.error != nil {
+                Console.tell("syncd: " + Wording.summary(of: feed))
+            } else if !invocation.has("json") {
+                try ignoringClosedPipe { try Console.print(lines: [Wording.summary(of: feed)]) }
+            }
+            let problems = invocation.has("json") ? [] : Wording.problems(of: feed, limit: 10)
+            for line in feed.warnings + problems { Console.warn("\(feed.name): \(line)") }
+        }
+        if invocation.has("json") { try ignoringClosedPipe { try Console.print(json: report.json.bytes) } }
+        if invocation.has("dry-run"), !invocation.has("json") { Console.tell("Dry run: nothing was stored.") }
+        return report.feeds.contains { $0.error != nil }
+            ? .failed : report.feeds.contains(where: \.isPartial) ? .partial : .done
+    }
+}
+
+/// The exit status still has to say how the refresh went.
+private func ignoringClosedPipe(_ write: () throws -> Void) throws {
+    do {
+        try write()
+    } catch  where CommandError(error).status == .done {
+        return
+    }
+}
+
+struct RefreshCommand {
+    var feeds: [String] = []
+    var isForced = false
+    var isDryRun = false
+
+    /// On a store that no daemon has, or on a copy.
+    func run(on store: LockedStore, showsProgress: Bool) throws -> RefreshReport {
+        try store.adopt()
+        let scheduler = try Scheduler(.oneShot, refresher: store.mirror)
+        defer { scheduler.stop(waiting: .seconds(1)) }
+        scheduler.configure(store.configuration.feeds, model: store.configuration.model, records: [])
+        guard showsProgress else { return try scheduler.refresh(feeds, force: isForced) }
+        return try ProgressLine.show(
+            { .init(scheduler.progress) }, during: { try scheduler.refresh(feeds, force: isForced) })
+    }
+
+    fileprivate func run(at destination: Destination) throws -> RefreshReport {
+        ThisProcess.raiseFileLimit()
+        if let configuration = destination.configuration {
+            _ = try Scheduler.select(feeds, among: configuration.feeds.map(\.name))
+            // The daemon has the secrets, but only this process can try out a file that the daemon has not loaded.
+            if isDryRun {
+                try Scratch.removeOnSignal()
+                if try destination.daemon()?.runs(configuration) != true {
+                    return try Scratch.withCopy(of: configuration) { try run(on: $0, showsProgress: true) }
+                }
+            }
+        }
+        switch try Writer(destination) {
+        case .local(let store) where isDryRun:
+            return try store.use {
+                try Scratch.withCopy(of: store.configuration) { try run(on: $0, showsProgress: true) }
+            }
+        case .local(let store):
+            return try store.use { try run(on: store, showsProgress: true) }
+        case .daemon(let daemon):
+            if let configuration = destination.configuration, try !daemon.runs(configuration) {
+                Console.warn("the daemon has not loaded what \(configuration.path) says now; reload it with SIGHUP")
+            }
+            return try run(through: daemon)
+        }
+    }
+
+    private func run(through daemon: DaemonClient) throws -> RefreshReport {
+        let names: [(name: String, value: String?)] = feeds.map { ("feed", $0) }
+        let switches: [(name: String, value: String?)] = [
+            ("force", isForced ? "true" : nil), ("dry_run", isDryRun ? "true" : nil),
+        ]
+        let progress = Request(route: ["_progress"], parameters: names)
+        return try ProgressLine.show {
+            try? daemon.decode(ProgressLine.Sample.self, from: progress, timeout: .seconds(1))
+        } during: {
+            let request = Request(method: "POST", route: ["_refresh"], parameters: names + switches)
+            return try daemon.decode(RefreshReport.self, from: request)
+        }
+    }
+}
+
+extension RefreshCommand {
+    fileprivate init(_ invocation: Invocation) {
+        self.init(feeds: invocation.operands, isForced: invocation.has("force"), isDryRun: invocation.has("dry-run"))
+    }
+}

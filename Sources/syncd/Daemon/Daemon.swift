@@ -1,0 +1,95 @@
+import Configuration
+import LocalStore
+import Model
+import Posix
+import QueryServer
+import SyncEngine
+
+/// The store, the scheduler and the server, wired together.
+final class Daemon: Sendable {
+    let scheduler: Scheduler
+    let reads: ReadService
+    let history: RefreshHistory
+    private let locked: LockedStore
+    private let listener: Listener
+    private let current: Monitor<Configuration>
+    private let server = Monitor<Server?>(nil)
+    /// Held through a reload, so that they take turns.
+    private let reloading = Monitor(())
+
+    var store: Store { locked.mirror.store }
+    var configuration: Configuration { current.withLock { $0 } }
+
+    init(store locked: LockedStore, listener: Listener) throws {
+        let configuration = locked.configuration
+        Self.log(try locked.adopt())
+        let history = RefreshHistory()
+        let followers = Monitor<ReadService?>(nil)
+        let scheduler = try Scheduler(.periodic, refresher: locked.mirror) { report, earlierFailures in
+            if report.error == nil { followers.withLock { $0 }?.storeDidCommit() }
+            history.note(report, earlierFailures: earlierFailures)
+        }
+        let reads = ReadService(storePath: configuration.storePath) { scheduler.freshen(entities: $0, maxAge: $1) }
+        followers.withLock { $0 = reads }
+        (self.locked, self.listener, self.history, self.scheduler, self.reads) = (
+            locked, listener, history, scheduler, reads
+        )
+        current = Monitor(configuration)
+        let feeds = Wording.count(configuration.feeds.count, "feed")
+        Log.write(.info, "syncd \(programVersion) serves \(configuration.storePath) at \(listener.path), with \(feeds)")
+        try schedule(configuration)
+        let routes = ControlRoutes(daemon: self)
+        let started = try Server(listening: listener.socket.descriptor, reads: reads) { routes.respond(to: $0) }
+        server.withLock { $0 = started }
+    }
+
+    /// Reads the configuration again. If anything is wrong with it, the earlier one stays whole.
+    /// `digest` is of the file that the caller has in mind.
+    @discardableResult
+    func reload(allowLoss: Bool = false, isDryRun: Bool = false, expecting digest: String? = nil) throws -> Migration {
+        try reloading.withLock { _ in
+            let old = configuration
+            let new = try Configuration.load(path: old.path)
+            guard digest ?? new.digest == new.digest else {
+                throw CommandError.usage("the daemon reads \(old.path), which has another model or other feeds")
+            }
+            guard new.storePath == old.storePath else {
+                throw CommandError.usage("\(new.path) names another store", hint: "Restart syncd to use it.")
+            }
+            if isDryRun { return try store.adopt(new.setup, dryRun: true) }
+            let migration = try locked.mirror.adopt(new.setup, feeds: new.feeds, allowLoss: allowLoss)
+            current.withLock { $0 = new }
+            reads.storeDidCommit()
+            Self.log(migration)
+            if new.socketPath != old.socketPath { Log.write(.warning, "the socket moves only with a restart") }
+            if new.socketMode != old.socketMode { listener.setMode(new.socketMode) }
+            Log.write(.info, "reloaded \(new.path), with \(Wording.count(new.feeds.count, "feed"))")
+            try schedule(new)
+            ThisProcess.releaseFreeMemory()
+            return migration
+        }
+    }
+
+    /// The scheduler knows how the feeds stand even when the disk is too full to record it. The store counts the rows.
+    func statuses() -> [FeedStatus] {
+        var statuses = scheduler.statuses
+        let rows = Dictionary(((try? store.feedRecords()) ?? []).map { ($0.name, $0.rows) }) { first, _ in first }
+        for index in statuses.indices { statuses[index].rows = rows[statuses[index].name] ?? statuses[index].rows }
+        return statuses
+    }
+
+    func stop() {
+        scheduler.stop(waiting: .seconds(1))
+        server.withLock { $0.take() }?.stop()
+        store.close()
+    }
+
+    private func schedule(_ configuration: Configuration) throws {
+        scheduler.configure(configuration.feeds, model: configuration.model, records: try store.feedRecords())
+    }
+
+    private static func log(_ migration: Migration) {
+        if !migration.steps.isEmpty { Log.write(.info, "migrated: \(migration.steps.joined(separator: "; "))") }
+        if !migration.losses.isEmpty { Log.write(.warning, "dropped: \(migration.losses.joined(separator: "; "))") }
+    }
+}

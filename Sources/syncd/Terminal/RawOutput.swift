@@ -1,0 +1,46 @@
+import Bytes
+import Posix
+
+/// Copies JSON or CSV to standard output. Only a terminal gets control characters as escapes.
+struct RawOutput {
+    private let isTerminal = StandardStream.output.isTerminal
+    private var last: UInt8?
+
+    mutating func write(_ bytes: ByteSlice) throws {
+        guard isTerminal else {
+            last = bytes.last ?? last
+            return try StandardStream.output.write(bytes)
+        }
+        var shown: [UInt8] = []
+        for byte in bytes {
+            // U+0080 to U+009F are controls too, so their first byte waits for the second.
+            let isControl = last == 0xc2 ? byte < 0xa0 : (byte < 0x20 && byte != 0x0a) || byte == 0x7f
+            if last == 0xc2, !isControl { shown.append(0xc2) }
+            if last == 0x0d, byte != 0x0a { shown += String.escape(0x0d).utf8 }
+            if byte != 0xc2, byte != 0x0d { shown += isControl ? Array(String.escape(UInt32(byte)).utf8) : [byte] }
+            last = byte
+        }
+        try shown.withSlice(StandardStream.output.write)
+    }
+
+    /// Ends the last line, if there is one.
+    func finish() throws {
+        if let last, last != 0x0a { try StandardStream.output.write("\n") }
+    }
+}
+
+/// Cuts bytes that come in pieces into lines.
+struct LineSplitter {
+    private var partial: [UInt8] = []
+
+    mutating func split(_ piece: ByteSlice, _ consume: ([UInt8]) throws -> Void) rethrows {
+        var start = 0
+        for end in piece.indices where piece[end] == 0x0a {
+            partial += piece.part(start..<end).unsafeBytes
+            try consume(partial)
+            partial.removeAll(keepingCapacity: true)
+            start = end + 1
+        }
+        partial += piece.part(start..<piece.count).unsafeBytes
+    }
+}

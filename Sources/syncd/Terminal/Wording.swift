@@ -1,0 +1,59 @@
+import LocalStore
+import SyncEngine
+
+/// Numbers and reports in words.
+enum Wording {
+    static func count(_ number: Int, _ noun: String, plural: String? = nil) -> String {
+        "\(number) \(number == 1 ? noun : plural ?? noun + "s")"
+    }
+
+    static func size(_ bytes: Int) -> String {
+        guard let (unit, shift) = [("GiB", 30), ("MiB", 20), ("KiB", 10)].first(where: { bytes >> $1 > 0 }) else {
+            return "\(bytes) B"
+        }
+        return "\(tenths(Double(bytes) / Double(1 << shift))) \(unit)"
+    }
+
+    static func span(seconds: Double) -> String {
+        switch seconds {
+        case ..<1: "\(Int(max(seconds, 0) * 1000)) ms"
+        case ..<10: "\(tenths(seconds)) s"
+        case ..<120: "\(Int(seconds)) s"
+        case ..<7200: "\(Int(seconds / 60)) min"
+        case ..<172_800: "\(Int(seconds / 3600)) h"
+        default: "\(Int(min(seconds / 86400, 1e9))) days"
+        }
+    }
+
+    /// One for each entity, such as "quake: 7 inserted, 10 deleted".
+    static func changes(_ entities: [String: Counts]) -> [String] {
+        entities.sorted { $0.key < $1.key }.map { name, counts in
+            "\(name): " + tally(["inserted": counts.inserted, "updated": counts.updated, "deleted": counts.deleted])
+        }
+    }
+
+    /// One line.
+    static func summary(of report: FeedReport) -> String {
+        if let error = report.error { return "\(report.name): failed (\(error.code.rawValue)): \(error)" }
+        let cost = "in \(span(seconds: report.seconds)) (\(count(report.pages, "page")), \(size(report.bytes)))"
+        let rest = tally([
+            "rejected": report.rejected, "stored with a value cleared": report.cleared, "held": report.held,
+            "denied": report.denied,
+        ])
+        let parts = ["\(report.name): \(report.status.rawValue) \(cost)"] + changes(report.entities) + [rest]
+        return parts.filter { !$0.isEmpty }.joined(separator: "; ")
+    }
+
+    /// The first of its problems, and how many follow.
+    static func problems(of report: FeedReport, limit: Int) -> [String] {
+        let shown = report.problems.prefix(limit).map { ($0.path.map { "\($0): " } ?? "") + $0.message }
+        let more = report.problems.count - shown.count
+        return shown + (more > 0 ? ["the JSON report has \(count(more, "more problem"))"] : [])
+    }
+
+    private static func tally(_ numbers: KeyValuePairs<String, Int>) -> String {
+        numbers.filter { $0.value > 0 }.map { "\($1) \($0)" }.joined(separator: ", ")
+    }
+
+    private static func tenths(_ number: Double) -> String { "\((number * 10).rounded() / 10)" }
+}
