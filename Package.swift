@@ -65,5 +65,9 @@ let package = Package(
         .target(name: "TestSupport", dependencies: ["Posix"], path: "Tests/TestSupport"),
 
         .testTarget(name: "BytesTests", dependencies: ["Bytes", "Posix", "TestSupport"]),
+
+        .testTarget(
+            name: "ConfigurationTests",
+            dependencies: ["Configuration", "JSONStream", "LocalStore", "Model", "SyncEngine", "TestSupport"]),
     ]
 )

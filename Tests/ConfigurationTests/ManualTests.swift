@@ -1,0 +1,75 @@
+import Foundation
+import JSONStream
+import LocalStore
+import Model
+import SyncEngine
+import Testing
+
+@testable import Configuration
+
+private func text(of path: String) throws -> String {
+    try String(contentsOf: root.appendingPathComponent(path), encoding: .utf8)
+}
+
+/// The files in config/, and the YAML in the manual's page.
+func exampleTexts() throws -> [String] {
+    let names = try FileManager.default.contentsOfDirectory(atPath: root.path + "/config").filter {
+        $0.hasSuffix(".yaml")
+    }
+    let blocks = try text(of: "docs/configuration.md").components(separatedBy: "```yaml\n").dropFirst()
+    return try names.sorted().map { try text(of: "config/" + $0) } + blocks.map { $0.components(separatedBy: "```")[0] }
+}
+
+/// Holds the examples, the JSON Schema and the manual to the loader.
+struct ManualTests {
+    /// By the name of their definition in the schema.
+    static let keys: [String: [String]] = [
+        "": TopKey.names, "entity": EntityKey.names, "expire": ExpiryKey.names, "attribute": AttributeKey.names,
+        "relationship": RelationshipKey.names, "feed": FeedKey.names, "load": LoadKey.names,
+        "condition": ConditionKey.names,
+        "fieldMap": FieldMapKey.names, "paginate": PagingKey.names, "incremental": IncrementalKey.names,
+        "forEach": ForEachKey.names, "secret": SecretKey.names, "auth": AuthKey.names, "basic": BasicKey.names,
+        "oauth2": OAuthKey.names, "tls": TLSKey.names,
+    ]
+
+    /// By their way from the schema's definitions.
+    static let words: [String: [String]] = [
+        "type": AttributeType.names, "relationship.properties.delete": DeleteRule.names,
+        "relationship.properties.orphans": OrphanRule.names, "feed.properties.format": Mapping.Format.names,
+        "feed.properties.encoding": TextEncoding.names, "feed.properties.missing": MissingRule.names,
+        "feed.properties.on_reject": FeedPolicy.OnReject.names, "paginate.properties.style": PagingStyle.names,
+        "paginate.properties.repeat": RepeatRule.names,
+    ]
+
+    @Test func everyExampleLoads() throws {
+        let texts = try exampleTexts()
+        #expect(texts.count >= 10)
+        for text in texts { #expect(try !load(text).feeds.isEmpty) }
+    }
+
+    @Test func theSchemaHasTheKeysAndWordsOfTheLoader() throws {
+        let schema = try JSONLiteral(parsing: text(of: "config/syncd.schema.json"))
+        func members(_ value: JSONLiteral?) -> [JSONLiteral.Member] {
+            if case .object(let all) = value { all } else { [] }
+        }
+        var found: [String: Set<String>] = [:]
+        for definition in [JSONLiteral.Member(name: "", value: schema)] + members(schema["definitions"])
+        where definition.value["additionalProperties"] == .boolean(false) {
+            found[definition.name] = Set(members(definition.value["properties"]).map(\.name))
+        }
+        #expect(found == Self.keys.mapValues(Set.init))
+        for (way, words) in Self.words {
+            let choices = (way + ".enum").split(separator: ".").reduce(schema["definitions"]) { $0?[String($1)] }
+            guard case .array(let listed) = choices else {
+                throw Failure(.badValue, "the schema has no choices at \(way)")
+            }
+            #expect(Set(listed.compactMap(\.scalarText)) == Set(words))
+        }
+    }
+
+    @Test func theManualNamesEveryKeyAndWord() throws {
+        let spans = try text(of: "docs/configuration.md").matches(of: /`([^`\n]+)`/)
+        let named = Set(spans.flatMap { $0.1.matches(of: /\w+/).map { String($0.0) } })
+        #expect(Set((Array(Self.keys.values) + Self.words.values).joined()).subtracting(named) == [])
+    }
+}
