@@ -59,7 +59,7 @@ private final class Dispatcher: Sendable {
     func respond(to request: Request, isAdmitted: Bool) -> Response {
         guard isAdmitted else {
             var response = RequestError(
-                .init(status: 503, code: "53300"), "there are more than \(connectionLimit) connections",
+                .tooBusy, "there are more than \(connectionLimit) connections",
                 hint: "Reuse or close connections, then try again."
             ).response
             response.headers += [Header("Connection", "close"), Header("Retry-After", "1")]

@@ -1,35 +1,92 @@
 import LocalStore
 import Model
+import Posix
 
 /// The routes that read: `/ENTITY`, `/`, `/_schema`, `/_sql` and `/_changes`. It starts no thread.
 package final class ReadService: Sendable {
     /// Refreshes the feeds of these entities that are older than the age, and returns when they are through.
     package typealias Freshen = @Sendable (_ entities: Set<Int>, _ maxAge: Duration) -> Void
 
+    /// A limit that is nil is lifted.
     package struct Options: Sendable {
-        /// Nil lifts the limit on a query's time.
         package var queryTime: Duration? = .seconds(10)
+        /// Without it, the limit on the size of a value is lifted too.
         package var sqlTime: Duration? = .seconds(5)
+        /// For all the large answers that wait for their clients.
+        package var answerBytes: Int? = 4 << 30
         /// How often followers look for changes, where nobody calls `storeDidCommit`.
         package var pollInterval: Duration?
 
         /// For a daemon, which is shared.
         package static let daemon = Options()
         /// For a command that reads the store itself.
-        package static let command = Options(queryTime: nil, sqlTime: nil, pollInterval: .milliseconds(200))
+        package static let command = Options(
+            queryTime: nil, sqlTime: nil, answerBytes: nil, pollInterval: .milliseconds(200))
     }
 
-    /// Each request uses the model that its snapshot of the store has, so a migration needs only `storeDidCommit`.
-    package init(storePath: String, options: Options = .daemon, freshen: Freshen? = nil) {}
+    let pool: ReadPool
+    let options: Options
+    let answers: AnswerSpace
+    let commits = CommitSignal()
+    let shutdown = Cancellation()
+    private let freshen: Freshen?
 
-    package func respond(to request: Request) -> Response { RequestError(.syntax, "not built").response }
+    /// Each request uses the model that its snapshot of the store has, so a migration needs only `storeDidCommit`.
+    package init(storePath: String, options: Options = .daemon, freshen: Freshen? = nil) {
+        pool = ReadPool(path: storePath)
+        answers = AnswerSpace(storePath: storePath, limit: options.answerBytes)
+        self.options = options
+        self.freshen = freshen
+    }
+
+    package func respond(to request: Request) -> Response {
+        guard request.method == "GET" || request.method == "HEAD" else {
+            var response = RequestError(
+                .method, "\(excerpt(request.method)) is not allowed, because the cache is a read-only mirror",
+                hint: "Read with GET or HEAD."
+            ).response
+            response.headers.append(Header("Allow", "GET, HEAD"))
+            return response
+        }
+        do {
+            switch request.path {
+            case "/": return try describe(request, openAPI)
+            case "/_schema": return try describe(request, schemaJSON)
+            case "/_sql": return try sql(request)
+            case "/_changes": return try changes(request)
+            case let path: return try rows(of: String(path.dropFirst()), request)
+            }
+        } catch {
+            return RequestError(error).response
+        }
+    }
 
     /// Wakes the followers.
-    package func storeDidCommit() {}
+    package func storeDidCommit() { commits.wakeAll() }
 
     /// Ends the queries that run and the followers that wait.
-    package func stop() {}
-}
+    package func stop() {
+        shutdown.cancel()
+        commits.wakeAll()
+    }
 
-/// The model as `/_schema` gives it.
-package func schemaJSON(of model: Model) -> [UInt8] { [] }
+    /// Obeys `Cache-Control: max-age`. No snapshot is held while the feeds are refreshed.
+    func freshenIfAsked(by request: Request, entities: () throws -> Set<Int>) throws {
+        guard let freshen, let directives = request.headers["Cache-Control"]?.listItems(),
+            let directive = directives.first(where: { $0.hasPrefix("max-age=") })
+        else { return }
+        var cursor = Cursor(directive.utf8.dropFirst(8).filter { $0 != UInt8(ascii: "\"") }, of: "max-age")
+        guard let seconds = cursor.number(), cursor.isAtEnd else { throw cursor.unexpected("whole seconds") }
+        freshen(try entities(), .seconds(min(seconds, 1 << 32)))
+    }
+
+    private func describe(_ request: Request, _ document: (Model) -> [UInt8]) throws -> Response {
+        _ = try NamedParameters(request, allowing: [])
+        return try pool.read { snapshot in
+            try Freshness(of: snapshot.schema.tables.indices, in: snapshot)
+                .response(to: request, tag: Freshness.tag(for: request, in: snapshot)) {
+                    Response(body: document(snapshot.schema.model))
+                }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+import Model
+
+/// What to read of one entity. It has been checked against a `QuerySchema`, so running it finds no unknown name.
+package struct Query: Sendable {
+    package var entity: Int
+    package var outputs: [Output] = []
+    /// The other parts name these by index, and an embed's own embeds by a path of indexes.
+    package var embeds: [Embed] = []
+    /// All must hold.
+    package var conditions: [Condition] = []
+    /// Ties go by key.
+    package var order: [Ordering] = []
+    package var limit: Int?
+    package var offset = 0
+
+    package init(entity: Int) { self.entity = entity }
+
+    /// With an aggregate, the other outputs are the grouping.
+    package var isGrouped: Bool {
+        outputs.contains { output in
+            if case .value(let expression) = output.content { expression.isAggregate } else { false }
+        }
+    }
+
+    /// Whether it can give no row though one matches.
+    var skipsFirstRow: Bool { limit == 0 || offset > 0 }
+
+    /// The entities whose rows decide the answer.
+    package func entities(in schema: QuerySchema) -> Set<Int> {
+        var found: Set = [entity]
+        for embed in embeds {
+            found.formUnion(schema.tables[entity].routes[embed.relationship].hops.map(\.child))
+            found.formUnion(embed.query.entities(in: schema))
+        }
+        return found
+    }
+}
+
+/// A query over each row's related rows.
+package struct Embed: Sendable {
+    package var name: String
+    package var relationship: Int
+    package var query: Query
+
+    package init(name: String, relationship: Int, query: Query) {
+        self.name = name
+        self.relationship = relationship
+        self.query = query
+    }
+}
+
+package struct Output: Sendable {
+    package enum Content: Sendable {
+        case value(Term)
+        /// The rows of an embed, which is one of those of the row that the to-ones `via` lead to.
+        case embed(Int, via: [Int], isToMany: Bool)
+    }
+
+    package var name: String
+    package var content: Content
+
+    package init(_ name: String, _ content: Content) {
+        self.name = name
+        self.content = content
+    }
+
+    /// The same output, as the parent of a to-one embed sees it.
+    package func through(_ embed: Int) -> Output {
+        switch content {
+        case .value(let expression): Output(name, .value(expression.through([embed])))
+        case .embed(let index, let via, let isToMany):
+            Output(name, .embed(index, via: [embed] + via, isToMany: isToMany))
+        }
+    }
+}
+
+package struct Ordering: Sendable {
+    package var expression: Term
+    package var isDescending: Bool
+    package var nullsFirst: Bool
+
+    package init(_ expression: Term, isDescending: Bool, nullsFirst: Bool) {
+        self.expression = expression
+        self.isDescending = isDescending
+        self.nullsFirst = nullsFirst
+    }
+}

@@ -1,0 +1,149 @@
+import Bytes
+import Model
+import SQLite
+
+/// How long a query may go on.
+package protocol Allowance: AnyObject {
+    /// Throws once it must stop. It is asked often.
+    func check() throws
+}
+
+extension Failure.Code {
+    package static let tooComplex = Self(rawValue: "too_complex")
+    /// A stored value does not convert to the type that a query asks for.
+    package static let badCast = Self(rawValue: "bad_cast")
+    package static let badPattern = Self(rawValue: "bad_pattern")
+    package static let badSQL = Self(rawValue: "bad_sql")
+    package static let notASelect = Self(rawValue: "not_a_select")
+    package static let tooBusy = Self(rawValue: "too_busy")
+}
+
+/// Runs queries on one connection, inside a transaction that the caller holds. `finish` ends what they began.
+package final class QueryRunner {
+    /// The SQL function that calls back: its arguments are the callback's number and a value.
+    static let function = "_syncd"
+    private static let cachedStatementLimit = 64
+    private static let cachedTextLimit = 4096
+
+    package var allowance: (any Allowance)?
+    /// The most rowids that are gathered for one existence test.
+    var gatherLimit = 100_000
+    /// How many answers of existence tests are remembered.
+    var remembered = 0
+    /// Those in use. Two embeds can have the same text, and run one inside the other.
+    private(set) var leased: [(sql: String, statement: Statement)] = []
+    private var idle: [String: Statement] = [:]
+    private let connection: Connection
+    private var callbacks: [(ValueView) throws -> Value] = []
+    /// What a callback threw, which SQLite cannot carry.
+    private var failure: (any Error)?
+    private var progress: Registration?
+
+    package init(_ connection: Connection) throws {
+        self.connection = connection
+        try connection.define(Self.function, arguments: 2) { [weak self] call in
+            guard let self else { return call.fail() }
+            answer(call)
+        }
+        progress = connection.interrupt(every: 1000) { [unowned self] in !attempt(checkAllowance) }
+    }
+
+    package func rows(of query: Query, in schema: QuerySchema) throws -> Rows {
+        try Rows(prepared(query, in: schema, isPaged: true), from: .table, schema: schema, runner: self)
+    }
+
+    /// Whole rows of an entity, each to be found with `Rows.start(at:)`.
+    package func rowsByID(of entity: Int, in schema: QuerySchema) throws -> Rows {
+        var query = Query(entity: entity)
+        query.outputs = schema.tables[entity].allOutputs
+        return try Rows(Scope(query, in: schema), from: .related, schema: schema, runner: self)
+    }
+
+    /// How many rows the query has, with or without its limit and offset. It builds none of them.
+    package func count(_ query: Query, in schema: QuerySchema, isPaged: Bool) throws -> Int {
+        var select = try Select(
+            prepared(query, in: schema, isPaged: isPaged), from: .table, schema: schema, runner: self)
+        return Int(try integers(select.count(isPaged: isPaged), select.values).first ?? 0)
+    }
+
+    package func rowids(of query: Query, in schema: QuerySchema) throws -> [Int64] {
+        var select = try Select(prepared(query, in: schema, isPaged: true), from: .table, schema: schema, runner: self)
+        return try integers(select.rowids(), select.values)
+    }
+
+    /// Takes back every statement. The `Rows` that were given out must not be used again.
+    package func finish() {
+        for (sql, statement) in leased {
+            statement.reset()
+            guard sql.utf8.count <= Self.cachedTextLimit else { continue }
+            if idle.count >= Self.cachedStatementLimit { idle.removeAll() }
+            idle[sql] = statement
+        }
+        leased.removeAll(keepingCapacity: true)
+        callbacks.removeAll()
+        (failure, allowance, remembered) = (nil, nil, 0)
+    }
+
+    func checkAllowance() throws { try allowance?.check() }
+
+    func register(_ callback: @escaping (ValueView) throws -> Value) -> Int {
+        callbacks.append(callback)
+        return callbacks.count - 1
+    }
+
+    func lease(_ sql: String, _ values: [Value]) throws -> Statement {
+        let statement = try idle.removeValue(forKey: sql) ?? prepare(sql)
+        leased.append((sql, statement))
+        for (index, value) in values.enumerated() { value.withView { statement.bind(index + 1, $0) } }
+        return statement
+    }
+
+    func step(_ statement: Statement) throws -> Bool {
+        do {
+            return try statement.nextRow()
+        } catch {
+            throw failure ?? (error.isStatementsFault ? Failure(.badSQL, error.message) : error)
+        }
+    }
+
+    /// The first column of each row.
+    func integers(_ sql: String, _ values: [Value] = []) throws -> [Int64] {
+        let statement = try lease(sql, values)
+        var found: [Int64] = []
+        while try step(statement) { found.append(statement.integer(0)) }
+        return found
+    }
+
+    private func prepare(_ sql: String) throws -> Statement {
+        try checkAllowance()
+        do {
+            return try connection.prepare(sql)
+        } catch {
+            guard error.isStatementsFault else { throw error }
+            throw Failure(
+                .tooComplex, "SQLite cannot plan this query: \(error.message)", hint: "Ask in several requests.")
+        }
+    }
+
+    private func answer(_ call: FunctionCall) {
+        guard case .integer(let number) = call[0], callbacks.indices.contains(Int(number)) else { return call.fail() }
+        let argument = call[1]
+        if case .null = argument { return call.give(.null) }
+        let callback = callbacks[Int(number)]
+        let succeeded = attempt {
+            try checkAllowance()
+            try callback(argument).withView(call.give)
+        }
+        if !succeeded { call.fail() }
+    }
+
+    private func attempt(_ body: () throws -> Void) -> Bool {
+        do {
+            try body()
+            return true
+        } catch {
+            failure = failure ?? error
+            return false
+        }
+    }
+}

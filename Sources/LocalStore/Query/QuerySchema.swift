@@ -1,0 +1,101 @@
+import Model
+import SQLite
+
+/// A model with all that queries ask of it worked out once.
+package final class QuerySchema: Sendable {
+    package final class Column: Sendable, Equatable {
+        package let name: String
+        package let type: AttributeType
+        package let attribute: Attribute
+        package let field: Field
+        package let isSearchable: Bool
+        package let isKey: Bool
+        /// Whether an index starts with it.
+        let isIndexed: Bool
+        /// Quoted.
+        let sql: String
+
+        fileprivate init(_ column: ModelColumn, of entity: Entity) {
+            name = column.name
+            type = column.attribute.type
+            attribute = column.attribute
+            field = column.field
+            sql = quoted(column.name)
+            isKey = entity.key.contains(column.field)
+            switch column.field {
+            case .attribute(let index):
+                isSearchable = entity.search.contains(index)
+                isIndexed = ([entity.key] + entity.unique + entity.indexes).contains { $0.first == column.field }
+            case .relationship:
+                (isSearchable, isIndexed) = (false, true)
+            }
+        }
+
+        package static func == (left: Column, right: Column) -> Bool { left === right }
+    }
+
+    /// One stored relationship.
+    struct Hop: Sendable {
+        let parent: Int
+        let child: Int
+        let join: Layout.Join
+    }
+
+    /// The way that a relationship takes: one hop, or several for a transient one.
+    struct Route: Sendable {
+        let hops: [Hop]
+        /// For an `ordered` one, what to sort the rows `t` of the parent `?1` by.
+        let position: String?
+    }
+
+    package final class Table: Sendable {
+        package let name: String
+        package let columns: [Column]
+        /// Indexes into `columns`.
+        package let key: [Int]
+        /// What `*` selects.
+        package let allOutputs: [Output]
+        package let relationshipNames: [String]
+        let sql: String
+        let routes: [Route]
+
+        fileprivate init(_ index: Int, in layout: Layout) {
+            let entity = layout.model.entities[index]
+            let columns = layout.model.columns(of: index).map { Column($0, of: entity) }
+            self.columns = columns
+            name = entity.name
+            key = layout.model.keyColumns(of: index).compactMap { key in columns.firstIndex { $0.name == key.name } }
+            allOutputs = columns.map { Output($0.name, .value(.column($0, via: []))) }
+            relationshipNames = entity.relationships.map(\.name)
+            sql = layout.table(index)
+            routes = entity.relationships.enumerated().map { number, relationship in
+                var reached = index
+                let hops = (relationship.derivedPath ?? [number]).map { step in
+                    let parent = reached
+                    reached = layout.model.entities[parent].relationships[step].target
+                    return Hop(parent: parent, child: reached, join: layout.join(parent, step))
+                }
+                let isOrdered = relationship.isOrdered && relationship.isStored
+                return Route(
+                    hops: hops,
+                    position: isOrdered ? layout.position(index, number, parent: "?1", child: "t.rowid") : nil)
+            }
+        }
+
+        package func column(named name: String) -> Column? { columns.first { $0.name == name } }
+    }
+
+    package let model: Model
+    package let layout: Layout
+    /// One for each entity.
+    package let tables: [Table]
+
+    package init(_ model: Model) {
+        let layout = Layout(model)
+        self.model = model
+        self.layout = layout
+        tables = model.entities.indices.map { Table($0, in: layout) }
+    }
+}
+
+private typealias ModelColumn = Column

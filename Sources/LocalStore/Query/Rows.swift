@@ -1,0 +1,72 @@
+import Bytes
+import Model
+import SQLite
+
+/// A cursor over the rows of a query, of one of its embeds, or of a caller's own SQL.
+package final class Rows {
+    package struct Field {
+        package enum Kind {
+            case value(AttributeType)
+            /// Of plain SQL, where each value has its own type and text may be any bytes.
+            case untyped
+            case embed(isToMany: Bool)
+        }
+
+        package let name: String
+        package let kind: Kind
+    }
+
+    package let fields: [Field]
+    private let statement: Statement
+    private let runner: QueryRunner
+    private let origin: (scope: Scope, schema: QuerySchema)?
+    /// By field, made when first asked for.
+    private var embeds: [Rows?] = []
+
+    init(_ scope: Scope, from source: Select.Source, schema: QuerySchema, runner: QueryRunner) throws {
+        var select = Select(scope, from: source, schema: schema, runner: runner)
+        statement = try runner.lease(select.outputs(), select.values)
+        self.runner = runner
+        origin = (scope, schema)
+        fields = scope.query.outputs.map { output in
+            switch output.content {
+            case .value(let expression): Field(name: output.name, kind: .value(expression.type))
+            case .embed(_, _, let isToMany): Field(name: output.name, kind: .embed(isToMany: isToMany))
+            }
+        }
+    }
+
+    init(_ statement: Statement, runner: QueryRunner) {
+        self.statement = statement
+        self.runner = runner
+        origin = nil
+        fields = (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .untyped) }
+    }
+
+    /// Moves to the next row. After it has given false it must not be called again, except after `start`.
+    package func next() throws -> Bool { try runner.step(statement) }
+
+    /// Valid until `next`.
+    package func value(_ field: Int) -> ValueView { statement.value(field) }
+
+    package func isBlob(_ field: Int) -> Bool { statement.isBlob(field) }
+
+    /// Starts over, with the rows for this rowid.
+    package func start(at rowid: Int64) {
+        statement.reset()
+        statement.bind(1, .integer(rowid))
+    }
+
+    /// The current row's related rows. Nil where they belong to a spread row that is missing.
+    package func embedded(_ field: Int) throws -> Rows? {
+        guard let (scope, schema) = origin, case .embed(let index, let via, _) = scope.query.outputs[field].content,
+            case .integer(let parent) = value(field)
+        else { return nil }
+        if embeds.isEmpty { embeds = Array(repeating: nil, count: fields.count) }
+        let rows =
+            try embeds[field] ?? Rows(scope.embed(at: via + [index]), from: .related, schema: schema, runner: runner)
+        embeds[field] = rows
+        rows.start(at: parent)
+        return rows
+    }
+}

@@ -1,0 +1,88 @@
+import Model
+import SQLite
+
+/// A read connection, and the moment of the store that it shows while `ReadPool.read` lends it.
+package final class Snapshot {
+    package static let sqlValueLimit = 1 << 20
+    private static let cacheKibibytes = 512
+
+    package let runner: QueryRunner
+    package let view: StoreView
+    /// Of the model that the store has at this moment.
+    package private(set) var schema: QuerySchema
+    package private(set) var header: StoreView.Header
+    /// `header.version` as text.
+    package private(set) var version = ""
+
+    private let connection: Connection
+    private let schemas: SchemaCache
+    /// While it stands on its row it holds a read transaction open. Its value moves with every commit.
+    private let pin: Statement
+    private var commit: Int64?
+    /// By entity, for this commit.
+    private var confirmations: [Int64??] = []
+
+    init(path: String, schemas: SchemaCache) throws {
+        let connection = try StoreView.open(path: path)
+        try connection.execute("PRAGMA cache_size = -\(Self.cacheKibibytes)")
+        let view = StoreView(connection)
+        self.connection = connection
+        self.schemas = schemas
+        self.view = view
+        runner = try QueryRunner(connection)
+        pin = try connection.prepare("PRAGMA data_version")
+        header = try view.header()
+        schema = QuerySchema(Model(entities: []))
+    }
+
+    /// When the stalest feed that fills one of the entities was last confirmed. Nil if none has been.
+    package func confirmed(entities: some Sequence<Int>) throws -> Int64? {
+        var stalest: Int64?
+        for entity in entities {
+            let moment = try confirmations[entity] ?? view.confirmed(entities: [entity])
+            confirmations[entity] = .some(moment)
+            if let moment { stalest = min(stalest ?? moment, moment) }
+        }
+        return stalest
+    }
+
+    func hold<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
+        defer {
+            runner.finish()
+            pin.reset()
+        }
+        do {
+            if try pin.nextRow(), pin.integer(0) != commit { try catchUp() }
+            return try body(self)
+        } catch {
+            connection.resetAllStatements()
+            throw error
+        }
+    }
+
+    func select<Result>(_ sql: String, isLimited: Bool, _ body: (Rows, Set<Int>) throws -> Result) throws -> Result {
+        var tables: Set<String> = []
+        let restriction = connection.allowOnlySelects { tables.insert($0.lowercased()) }
+        defer { withExtendedLifetime(restriction) {} }
+        if isLimited { connection.limitValues(toBytes: Self.sqlValueLimit, patterns: LikePattern.lengthLimit) }
+        let statement: Statement?
+        do {
+            statement = try connection.prepareLoneQuery(sql)
+        } catch {
+            guard error.isStatementsFault else { throw error }
+            throw Failure(.badSQL, error.message)
+        }
+        guard let statement else { throw Failure(.notASelect, "only one SELECT statement can be run here") }
+        let all = schema.tables.indices
+        let named = all.filter { tables.contains(schema.tables[$0].name.lowercased()) }
+        return try body(Rows(statement, runner: runner), named.isEmpty && !tables.isEmpty ? Set(all) : Set(named))
+    }
+
+    private func catchUp() throws {
+        header = try view.header()
+        schema = try schemas.schema(for: header.modelFingerprint, model: view.model)
+        version = header.version.description
+        confirmations = Array(repeating: nil, count: schema.tables.count)
+        commit = pin.integer(0)
+    }
+}

@@ -1,0 +1,66 @@
+import JSONStream
+import Model
+
+/// The model as `/_schema` gives it: in the configuration's words, with defaults and inverses spelled out.
+package func schemaJSON(of model: Model) -> [UInt8] {
+    JSONLiteral.members(["entities": .array(model.entities.indices.map(model.describeEntity))]).bytes
+}
+
+extension Model {
+    fileprivate func describeEntity(_ index: Int) -> JSONLiteral {
+        let entity = entities[index]
+        func names(_ fields: [Field]) -> JSONLiteral { .names(fields.map(entity.name)) }
+        return .members([
+            "name": .string(entity.name),
+            "key": names(entity.key),
+            "attributes": .array(entity.attributes.map(describe)),
+            "relationships": .array(entity.relationships.indices.map { describeRelationship($0, of: index) }),
+            "unique": .array(entity.unique.map(names)),
+            "indexes": .array(entity.indexes.map(names)),
+            "search": names(entity.search.map(Field.attribute)),
+            "version": entity.version.map { .string(entity.attributes[$0].name) },
+            "expire": entity.expiry.map { expiry in
+                .members([
+                    "attribute": .string(entity.attributes[expiry.attribute].name),
+                    "after_seconds": .number(String(Double(expiry.afterMicroseconds) / 1e6)),
+                ])
+            },
+        ])
+    }
+
+    private func describe(_ attribute: Attribute) -> JSONLiteral {
+        .members([
+            "name": .string(attribute.name),
+            "type": .string(attribute.type.rawValue),
+            "required": .boolean(attribute.isRequired),
+            "default": attribute.defaultValue == .null ? nil : attribute.literal(for: attribute.defaultValue),
+            "values": attribute.type == .enumeration ? .names(attribute.values) : nil,
+            "derived": attribute.derived.map { .string($0) },
+        ])
+    }
+
+    private func describeRelationship(_ index: Int, of entity: Int) -> JSONLiteral {
+        let relationship = entities[entity].relationships[index]
+        let target = entities[relationship.target]
+        var reached = entity
+        let path = relationship.derivedPath?.map { step in
+            let hop = entities[reached].relationships[step]
+            reached = hop.target
+            return hop.name
+        }
+        return .members([
+            "name": .string(relationship.name),
+            "to": .string(target.name),
+            "many": .boolean(relationship.isToMany),
+            "inverse": relationship.inverse.map { .string(target.relationships[$0].name) } ?? .null,
+            "delete": relationship.isStored ? .string(relationship.deleteRule.rawValue) : nil,
+            "required": .boolean(relationship.isRequired),
+            "ordered": .boolean(relationship.isOrdered),
+            "min": relationship.minimum.map { .number(String($0)) },
+            "max": relationship.maximum.map { .number(String($0)) },
+            "orphans": relationship.deletesOrphans ? .string("delete") : nil,
+            "derived": path.map { .string($0.joined(separator: ".")) },
+            "columns": .names(columns(of: .relationship(index), in: entity).map(\.name)),
+        ])
+    }
+}

@@ -1,0 +1,71 @@
+import Bytes
+import LocalStore
+import Model
+
+extension Sink {
+    func putCSVHeader(_ rows: Rows) {
+        for (index, field) in rows.fields.enumerated() {
+            if index > 0 { put(",") }
+            field.name.withSlice { putCell($0, isText: true) }
+        }
+        put("\n")
+    }
+
+    /// The current row. A null is an empty cell, and an embed is its JSON.
+    func putCSV(_ rows: Rows) throws {
+        for field in rows.fields.indices {
+            if field > 0 { put(",") }
+            switch rows.fields[field].kind {
+            case .value(let type): putCell(rows.value(field), as: type, isAlone: rows.fields.count == 1)
+            case .untyped: rows.withPrintable(field) { putCell($0, as: .text, isAlone: rows.fields.count == 1) }
+            case .embed: try putEmbedCell(field, of: rows)
+            }
+        }
+        put("\n")
+    }
+
+    private func putCell(_ value: ValueView, as type: AttributeType, isAlone: Bool) {
+        switch value {
+        // Readers skip an empty line.
+        case .null: if isAlone { bytes.append("\"\"") }
+        case .text(let text): putCell(text, isText: type != .json)
+        case .integer, .real: putJSON(value, as: type)
+        }
+    }
+
+    private func putCell(_ text: ByteSlice, isText: Bool) {
+        let isQuoted = text.isEmpty || text.contains { $0 == 0x22 || $0 == 0x2c || $0 == 0x0a || $0 == 0x0d }
+        if isQuoted { put("\"") }
+        if isText, Self.looksLikeFormula(text) { put("'") }
+        putDoublingQuotes(text)
+        if isQuoted { put("\"") }
+    }
+
+    private func putEmbedCell(_ field: Int, of rows: Rows) throws {
+        var isOpen = false
+        let cell = Sink { [self] json in
+            if !isOpen { put("\"") }
+            isOpen = true
+            putDoublingQuotes(json)
+            try flushIfFull()
+        }
+        try cell.putJSON(field, of: rows)
+        guard isOpen || !cell.bytes.slice.elementsEqual("null".utf8) else {
+            return putCell(.null, as: .json, isAlone: rows.fields.count == 1)
+        }
+        try cell.flush()
+        put("\"")
+    }
+
+    private func putDoublingQuotes(_ text: ByteSlice) {
+        for byte in text {
+            if byte == 0x22 { bytes.append(byte) }
+            bytes.append(byte)
+        }
+    }
+
+    /// A spreadsheet would run it.
+    private static func looksLikeFormula(_ text: ByteSlice) -> Bool {
+        text.first { $0 != 0x20 }.map("=+-@\t\r".utf8.contains) == true
+    }
+}

@@ -1,0 +1,68 @@
+import Bytes
+import JSONStream
+import LocalStore
+import Model
+
+extension Sink {
+    /// The current row.
+    func putObject(_ rows: Rows) throws { try putObject(rows, fields: rows.fields.indices) }
+
+    func putObject(_ rows: Rows, fields: some Sequence<Int>) throws {
+        put("{")
+        var isFirst = true
+        for field in fields {
+            if !isFirst { put(",") }
+            isFirst = false
+            bytes.appendJSONString(rows.fields[field].name)
+            put(":")
+            try putJSON(field, of: rows)
+        }
+        put("}")
+    }
+
+    func putJSON(_ field: Int, of rows: Rows) throws {
+        switch rows.fields[field].kind {
+        case .value(let type):
+            putJSON(rows.value(field), as: type)
+        case .untyped:
+            rows.withPrintable(field) { putJSON($0, as: .text) }
+        case .embed(let isToMany):
+            guard let related = try rows.embedded(field) else { return bytes.append("null") }
+            guard isToMany else { return try related.next() ? putObject(related) : bytes.append("null") }
+            put("[")
+            var isFirst = true
+            while try related.next() {
+                if !isFirst { put(",") }
+                isFirst = false
+                try putObject(related)
+                try flushIfFull()
+            }
+            put("]")
+        }
+    }
+
+    func putJSON(_ value: ValueView, as type: AttributeType) {
+        switch value {
+        case .null: bytes.append("null")
+        case .integer(let number) where type == .boolean: bytes.append(number == 0 ? "false" : "true")
+        case .integer(let number): bytes.appendJSONNumber(number)
+        case .real(let number): bytes.appendJSONNumber(number)
+        case .text(let text) where type == .json: bytes.append(text)
+        case .text(let text): bytes.appendJSONString(text)
+        }
+    }
+}
+
+extension Rows {
+    /// A value of plain SQL, with a blob as `\x` and hexadecimal digits, and text made valid UTF-8.
+    func withPrintable(_ field: Int, _ body: (ValueView) -> Void) {
+        let isBlob = isBlob(field)
+        guard case .text(let bytes) = value(field) else { return body(value(field)) }
+        let digits = Array("0123456789abcdef".utf8)
+        let text =
+            isBlob
+            ? "\\x" + String(decoding: bytes.flatMap { [digits[Int($0 >> 4)], digits[Int($0 & 15)]] }, as: UTF8.self)
+            : bytes.string
+        text.withSlice { body(.text($0)) }
+    }
+}

@@ -1,0 +1,82 @@
+import LocalStore
+
+extension ReadService {
+    /// `GET|HEAD /ENTITY`
+    func rows(of entity: String, _ request: Request) throws -> Response {
+        let parameters = try request.parameters()
+        try freshenIfAsked(by: request) {
+            try pool.read { try QueryParser(schema: $0.schema).query(of: entity, parameters).entities(in: $0.schema) }
+        }
+        return try pool.read { snapshot in
+            var query = try QueryParser(schema: snapshot.schema).query(of: entity, parameters)
+            let wishes = try Wishes(request.headers)
+            wishes.narrow(&query)
+            let freshness =
+                try query.embeds.isEmpty
+                ? Freshness(of: CollectionOfOne(query.entity), in: snapshot)
+                : Freshness(of: query.entities(in: snapshot.schema), in: snapshot)
+            let variant = [Int(wishes.format.rawValue), wishes.count == nil ? 0 : 1, query.offset, query.limit ?? -1]
+            return try freshness.response(to: request, tag: Freshness.tag(for: request, in: snapshot, variant: variant))
+            {
+                try answer(query, wishes, request, in: snapshot)
+            }
+        }
+    }
+
+    private func answer(_ query: Query, _ wishes: Wishes, _ request: Request, in snapshot: Snapshot) throws -> Response
+    {
+        let (runner, schema) = (snapshot.runner, snapshot.schema)
+        let deadline = Deadline(options.queryTime, earnsTime: true, peer: request.peer, shutdown: shutdown)
+        runner.allowance = deadline
+        var body = Response.Body.whole([])
+        var total: Int?
+        let shown: Int
+        if request.method == "HEAD", wishes.count != nil, wishes.format != .object {
+            let all = try runner.count(query, in: schema, isPaged: false)
+            (total, shown) = (all, min(max(0, all - query.offset), query.limit ?? .max))
+        } else {
+            body = try answers.body {
+                try $0.putAll(runner.rows(of: query, in: schema), as: wishes.format, deadline: deadline)
+            }
+            shown = deadline.rows
+            let sawTheEnd = shown < query.limit ?? .max && (shown > 0 || query.offset == 0)
+            if wishes.count != nil {
+                total = sawTheEnd ? query.offset + shown : try runner.count(query, in: schema, isPaged: false)
+            }
+        }
+
+        let range = shown == 0 ? "*" : String(query.offset) + "-" + String(query.offset + shown - 1)
+        var response = Response(headers: [Header("Content-Type", wishes.format.contentType)], body: body)
+        if let total, query.offset > total {
+            response =
+                RequestError(.range, "the offset \(query.offset) is past the \(total) rows that there are").response
+        } else if let total, shown < total {
+            response.status = 206
+        }
+        response.headers.append(Header("Content-Range", range + "/" + (total.map(String.init) ?? "*")))
+        if let count = wishes.count { response.headers.append(Header("Preference-Applied", count)) }
+        return response
+    }
+
+    /// `GET /_sql?q=`
+    func sql(_ request: Request) throws -> Response {
+        guard let text = try NamedParameters(request, allowing: ["q"]).one("q") else {
+            throw RequestError(.syntax, "there is no statement to run", hint: "Write /_sql?q=select+1.")
+        }
+        let format = try Format(accepting: request.headers["Accept"])
+        let isLimited = options.sqlTime != nil
+        try freshenIfAsked(by: request) {
+            try pool.read(sql: text, isLimited: isLimited) { _, _, entities in entities }
+        }
+        return try pool.read(sql: text, isLimited: isLimited) { snapshot, rows, entities in
+            let deadline = Deadline(options.sqlTime, peer: request.peer, shutdown: shutdown)
+            snapshot.runner.allowance = deadline
+            // SQL can read the clock or roll dice, so its tag is of the answer itself.
+            var tag: UInt64? = Freshness.tag(for: request, in: snapshot, variant: [Int(format.rawValue)])
+            let body = try answers.body(digest: &tag) { try $0.putAll(rows, as: format, deadline: deadline) }
+            return try Freshness(of: entities, in: snapshot).response(to: request, tag: tag ?? 0) {
+                Response(headers: [Header("Content-Type", format.contentType)], body: body)
+            }
+        }
+    }
+}
