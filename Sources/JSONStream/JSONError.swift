@@ -55,7 +55,9 @@ package struct JSONError: Error, Sendable, Equatable, CustomStringConvertible {
         }
     }
 
-    package var description: String { fault == .empty ? cause : "\(cause) at line \(line), column \(column)" }
+    package var place: String { "line \(line), column \(column)" }
+
+    package var description: String { fault == .empty ? cause : "\(cause) at \(place)" }
 
     private var cause: String {
         switch fault {

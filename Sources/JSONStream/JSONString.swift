@@ -18,6 +18,13 @@ package struct JSONString: BitwiseCopyable {
         return decode(into: &scratch) ? scratch.slice : nil
     }
 
+    /// The same string, now borrowed from `buffer`.
+    package func copied(to buffer: inout ByteBuffer) -> JSONString {
+        buffer.removeAll()
+        buffer.append(written)
+        return JSONString(written: buffer.slice, hasEscapes: hasEscapes)
+    }
+
     /// For messages: the characters, or their escapes if they cannot be decoded.
     package var text: String {
         var buffer = ByteBuffer()

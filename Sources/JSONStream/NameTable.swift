@@ -66,14 +66,6 @@ package final class NameTable: @unchecked Sendable {
         self.shift = shift
     }
 
-    /// Whether a member of this name is kept.
-    package func keeps(_ name: ByteSlice) -> Bool {
-        var padded = ByteBuffer()
-        padded.append(name)
-        padded.pad(withZeros: 8)
-        return keepsOthers || lookup.symbol(ofPadded: padded.unsafeStart, length: name.count) != Self.unknown
-    }
-
     var lookup: Lookup {
         Lookup(slots: slots.unsafeStart, shift: shift, spellings: spellings.slice, keepsOthers: keepsOthers)
     }

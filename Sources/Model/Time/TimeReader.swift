@@ -1,13 +1,13 @@
 import Bytes
 
 /// Reads moments, in microseconds since 1970, the way one field spells them.
-struct TimeReader {
+package struct TimeReader {
     /// For a count since 1970, the power of ten that makes it microseconds.
     private var epochPower: Int?
     private var pattern: TimePattern?
     private let zone: Zone?
 
-    init(_ reading: ValueReading) {
+    package init(_ reading: ValueReading) {
         zone = reading.zone
         switch reading.timeFormat {
         case .epochSeconds: epochPower = 6
@@ -18,7 +18,7 @@ struct TimeReader {
         }
     }
 
-    func moment(of text: ByteSlice) throws(ConversionFault) -> Int64 {
+    package func moment(of text: ByteSlice) throws(ConversionFault) -> Int64 {
         if let counted = try count(in: text) { return try inRange(counted) }
         let time = try civilTime(of: text)
         let local = time.secondsSince1970

@@ -1,3 +1,4 @@
+import Bytes
 import JSONStream
 import LocalStore
 import Model
@@ -13,16 +14,136 @@ extension Failure.Code {
 }
 
 /// Turns pages into spooled records. One instance serves one thread, across pages and parents.
+///
+/// A page is read once for each load. If `error`, paging or `$parent` reads the document, a quicker pass comes first.
 package final class PageMapper {
+    private let feed: Feed
+    private let plan: FeedPlan
+    private let parentColumns: [Column]
+    private let noCursorYet: GreatestCursor?
+    private let cancellation: Cancellation?
+    /// What `$parent` means for a listed record.
+    private let outermost = Frame()
+    private let parentRow = JSONDocument()
+    /// The outline or the last record, while paths are read in it.
+    private let extract = JSONDocument()
+    private let extractFrame = Frame()
+    private var outline = Outline()
+
     /// `wanted` are the paths whose values paging needs. They may start at `$last`.
-    package init(feed: Feed, model: Model, now: Int64, wanted: [Path], cancellation: Cancellation?) {}
+    package init(feed: Feed, model: Model, now: Int64, wanted: [Path], cancellation: Cancellation?) {
+        self.feed = feed
+        self.cancellation = cancellation
+        plan = FeedPlan(feed: feed, model: model, now: now, wanted: wanted)
+        parentColumns = feed.forEach.map { model.columns(of: $0.entity) } ?? []
+        noCursorYet = feed.incremental.map { _ in GreatestCursor(reading: feed.cursorReading, now: now) }
+    }
+
+    package var usage: PathUsage { plan.selectors.usage }
+
+    package var warnings: [String] { usage.warnings }
 
     /// The caller begins the page and ends the part. A failure's message starts with the page's label.
     package func map(_ page: Page, into spool: Spool) throws(Failure) -> PageSummary {
-        throw Failure(.badDocument, "this build cannot map pages")
+        var text: PageText?
+        do {
+            let opened = try PageText(page, mapping: feed.mapping, cancellation: cancellation)
+            text = opened
+            return try map(page, text: opened, into: spool)
+        } catch {
+            if cancellation?.isCancelled == true { throw .refreshCancelled }
+            var failure =
+                (error as? JSONError).flatMap { text?.failure(for: $0) } ?? error as? Failure
+                ?? Failure((error as? SystemError)?.isDiskFull == true ? .diskFull : .store, "\(error)")
+            if let label = page.label { failure.message = "\(label): \(failure.message)" }
+            throw failure
+        }
     }
 
-    package var usage: PathUsage { PathUsage() }
+    private func map(_ page: Page, text: PageText, into spool: Spool) throws -> PageSummary {
+        let cursor = JSONCursor(text, isLineBound: text.isNDJSON)
+        if !text.isNDJSON, try cursor.isAtEnd() { throw Failure(.badDocument, "the body is empty") }
+        outermost.item = try page.parent.map { .json(try row(of: $0)) }
+        let mapper = RecordMapper(
+            plans: plan.plans, spool: spool, policy: feed.policy, label: page.label, cancellation: cancellation)
+        let listing = Listing(
+            feed: plan, mapper: mapper, frame: outermost.child, failsOnReject: feed.policy.onReject == .fail,
+            recordsBefore: page.recordsBefore, cursor: noCursorYet)
+        let finders = plan.lists.map {
+            RecordFinder(
+                $0, cursor: cursor, text: text, names: plan.names, nullIsEmpty: feed.mapping.nullIsEmpty,
+                listing: listing)
+        }
+        var laterIndexes = finders.map { _ in page.recordsBefore }
+        var found: [Path: JSONLiteral] = [:]
+        // In NDJSON each line is a document.
+        var line = 0
+        while try !cursor.isAtEnd() {
+            let start = cursor.place
+            if !plan.outlinePaths.isEmpty { try readOutline(from: cursor, found: &found) }
+            for (index, finder) in finders.enumerated() {
+                cursor.seek(to: start)
+                mapper.path.removeAll()
+                if text.isNDJSON { mapper.path.appendStep(element: line) }
+                listing.laterIndex = laterIndexes[index]
+                try finder.readDocument()
+                laterIndexes[index] = listing.laterIndex
+            }
+            try cursor.endDocument()
+            line += 1
+        }
+        var summary = listing.summary
+        if summary.received > 0, !plan.wantedInLast.isEmpty {
+            extractFrame.item = .json(try extract.read(listing.lastRecord.slice, keeping: plan.names))
+            read(plan.wantedInLast, into: &found)
+        }
+        summary.found = found
+        return summary
+    }
 
-    package var warnings: [String] { usage.warnings }
+    private func readOutline(from cursor: JSONCursor, found: inout [Path: JSONLiteral]) throws {
+        try outline.read(plan.outlinePaths, from: cursor)
+        try cursor.endDocument()
+        extractFrame.item = .json(try extract.read(outline.text.slice, keeping: plan.names))
+        if feed.forEach == nil { outermost.item = extractFrame.item }
+        read(plan.wanted, into: &found)
+        guard let selector = plan.error, let item = selector.item(in: extractFrame) else { return }
+        try selector.forEachMatch(below: item) { match in
+            guard case .json(let value) = match, !value.isEmptyOrFalse else { return }
+            let (place, quote) = (selector.path?.shown ?? "", value.raw.jsonExcerpt(limit: 500))
+            throw Failure(.serverError, "the server reports an error at `\(place)`: \(quote)")
+        }
+    }
+
+    /// Under a wildcard the last match counts.
+    private func read(_ selectors: [Selector], into found: inout [Path: JSONLiteral]) {
+        for selector in selectors {
+            guard let path = selector.path, let item = selector.item(in: extractFrame) else { continue }
+            selector.forEachMatch(below: item) {
+                if case .json(let value) = $0 {
+                    found[path] = (try? JSONLiteral(parsing: value.raw)) ?? JSONLiteral(value)
+                }
+            }
+        }
+    }
+
+    /// A `for_each` row as the object that it is served as.
+    private func row(of parent: Parent) throws -> JSONValue {
+        let members = zip(parentColumns, parent.values).map {
+            JSONLiteral.Member(name: $0.name, value: $0.attribute.literal(for: $1))
+        }
+        return try JSONLiteral.object(members).bytes.withSlice { try parentRow.read($0, keeping: plan.names) }
+    }
+}
+
+extension JSONValue {
+    fileprivate var isEmptyOrFalse: Bool {
+        switch kind {
+        case .null: true
+        case .boolean: !isTrue
+        case .number: false
+        case .string: string.written.isEmpty
+        case .array, .object: raw.dropFirst().dropLast().allSatisfy { $0 <= 0x20 }
+        }
+    }
 }

@@ -17,7 +17,10 @@ extension Path: CustomStringConvertible {
     }
 
     /// Whether it can match more than one value.
-    package var hasWildcard: Bool { steps.contains { $0 == .everyElement || $0 == .everyMember } }
+    package var hasWildcard: Bool { steps.contains(where: \.isWildcard) }
+
+    /// For messages, where a name may come from a document.
+    var shown: String { description.withSlice { $0.excerpt(limit: 200) } }
 
     /// Text that parses to this path.
     package var description: String {
@@ -34,7 +37,24 @@ extension Path: CustomStringConvertible {
     }
 }
 
+extension Path.Step {
+    var isWildcard: Bool { self == .everyElement || self == .everyMember }
+}
+
 extension ByteBuffer {
+    /// Adds the text of a path to the path that this buffer holds.
+    @inline(__always) mutating func appendSteps(_ text: ByteSlice) {
+        if !isEmpty, let first = text.first, first != UInt8(ascii: "[") { append(UInt8(ascii: ".")) }
+        append(text)
+    }
+
+    /// Adds a dictionary's key. A long one is cut, since every record below it repeats the path.
+    mutating func appendStep(name: JSONString) {
+        guard name.hasEscapes || name.written.count > 100 else { return appendStep(member: name.written) }
+        let text = name.written.count > 100 ? name.written.excerpt(limit: 100) : name.text
+        text.withSlice { appendStep(member: $0) }
+    }
+
     /// Adds a step to the path that this buffer holds.
     mutating func appendStep(_ step: Path.Step) {
         switch step {

@@ -1,0 +1,193 @@
+import Bytes
+import JSONStream
+import LocalStore
+import Model
+
+/// Follows one load's `records` path through a document, and hands each record to the listing.
+final class RecordFinder {
+    private let list: FeedPlan.List
+    private let steps: [Path.Step]
+    private let cursor: JSONCursor
+    private let text: PageText
+    private let names: NameTable
+    private let nullIsEmpty: Bool
+    private let listing: Listing
+    private let mapper: RecordMapper
+    private let row = JSONDocument()
+    private var scratch = ByteBuffer()
+    private var documentOffset = 0
+
+    init(
+        _ list: FeedPlan.List, cursor: JSONCursor, text: PageText, names: NameTable, nullIsEmpty: Bool, listing: Listing
+    ) {
+        self.list = list
+        steps = list.records.steps
+        self.cursor = cursor
+        self.text = text
+        self.names = names
+        self.nullIsEmpty = nullIsEmpty
+        self.listing = listing
+        mapper = listing.mapper
+    }
+
+    /// Passes the cursor's next value.
+    func readDocument() throws {
+        if text.isNDJSON, steps.isEmpty, !list.isColumns {
+            return try listing.add(try cursor.read(keeping: names), to: list)
+        }
+        documentOffset = cursor.place.offset
+        if let absence = try follow(from: 0, isUnderWildcard: false) {
+            // A body that is not JSON should say so, whatever it lacks.
+            try cursor.endDocument()
+            throw try failure(for: absence)
+        }
+    }
+
+    /// Where the path stopped short (rule 2).
+    private struct Absence {
+        let step: Int
+        let kind: JSONKind
+        let place: JSONCursor.Place
+    }
+
+    private func follow(from step: Int, isUnderWildcard: Bool) throws -> Absence? {
+        let kind = try cursor.peek()
+        let absence = isUnderWildcard ? nil : Absence(step: step, kind: kind, place: cursor.place)
+        switch (steps.dropFirst(step).first, kind) {
+        case (nil, .null), (.everyElement?, .null), (.everyMember?, .null):
+            try cursor.skip()
+            return nullIsEmpty ? nil : absence
+        case (nil, _):
+            try readRecords(kind)
+            return nil
+        case (.member(let name)?, .object):
+            return try followMember(name, at: step, otherwise: absence)
+        case (.everyMember?, .object):
+            try followEveryMember(at: step)
+            return nil
+        case (.element?, .array), (.everyElement?, .array), (.everyMember?, .array):
+            return try followElements(at: step, otherwise: absence)
+        default:
+            try cursor.skip()
+            return absence
+        }
+    }
+
+    private func followMember(_ name: [UInt8], at step: Int, otherwise absence: Absence?) throws -> Absence? {
+        let (length, before) = (mapper.path.count, listing.mark)
+        var (result, isFound) = (absence, false)
+        try cursor.enter()
+        while let member = try cursor.nextMember() {
+            guard member.decoded(scratch: &scratch)?.elementsEqual(name) == true else {
+                try cursor.skip()
+                continue
+            }
+            // Of two members with one name, the last counts.
+            if isFound { listing.rewind(to: before) }
+            isFound = true
+            mapper.path.appendStep(steps[step])
+            result = try follow(from: step + 1, isUnderWildcard: absence == nil)
+            mapper.path.truncate(to: length)
+        }
+        return result
+    }
+
+    private func followEveryMember(at step: Int) throws {
+        let (length, outerKey) = (mapper.path.count, listing.dictionaryKey)
+        var key = ByteBuffer()
+        try cursor.enter()
+        while let member = try cursor.nextMember() {
+            listing.dictionaryKey = member.copied(to: &key)
+            mapper.path.appendStep(name: member)
+            _ = try follow(from: step + 1, isUnderWildcard: true)
+            mapper.path.truncate(to: length)
+        }
+        listing.dictionaryKey = outerKey
+    }
+
+    private func followElements(at step: Int, otherwise absence: Absence?) throws -> Absence? {
+        let (length, isWildcard) = (mapper.path.count, steps[step].isWildcard)
+        var (result, index) = (isWildcard ? nil : absence, 0)
+        try cursor.enter()
+        while try cursor.nextElement() {
+            if isWildcard || steps[step] == .element(index) {
+                mapper.path.appendStep(element: index)
+                result = try follow(from: step + 1, isUnderWildcard: isWildcard || absence == nil)
+                mapper.path.truncate(to: length)
+            } else {
+                try cursor.skip()
+            }
+            index += 1
+        }
+        return result
+    }
+
+    private func readRecords(_ kind: JSONKind) throws {
+        if list.isColumns { return try readColumns(kind) }
+        guard kind == .array else { return try listing.add(try cursor.read(keeping: names), to: list) }
+        let length = mapper.path.count
+        var index = 0
+        try cursor.enter()
+        while try cursor.nextElement() {
+            mapper.path.appendStep(element: index)
+            try listing.add(try cursor.read(keeping: names), to: list)
+            mapper.path.truncate(to: length)
+            index += 1
+        }
+    }
+
+    private func readColumns(_ kind: JSONKind) throws {
+        let length = mapper.path.count
+        let path = length == 0 ? "." : mapper.path.slice.excerpt(limit: 200)
+        guard kind == .object else {
+            try cursor.skip()
+            throw Failure(.badRecords, "`columns` needs an object of arrays, but `\(path)` is \(kind.noun)")
+        }
+        let columns = try Columns(at: cursor, in: text, path: path)
+        defer { mapper.columns = nil }
+        for index in 0..<columns.rowCount {
+            try columns.readRow(into: &scratch)
+            mapper.columns = (length, index)
+            mapper.path.appendStep(element: index)
+            try listing.add(try row.read(scratch.slice, keeping: names), to: list)
+            mapper.path.truncate(to: length)
+        }
+    }
+
+    private func failure(for absence: Absence) throws -> Failure {
+        let reached = Path(steps: Array(steps.prefix(absence.step)))
+        let subject = absence.step == 0 ? "the document" : "`\(reached.shown)`"
+        var cause = "\(subject) is \(absence.kind.noun)"
+        var hint: String?
+        switch (steps.dropFirst(absence.step).first, absence.kind) {
+        case (nil, _), (.everyElement?, .null), (.everyMember?, .null):
+            hint = "If that means no records, set `null_is_empty: true`."
+        case (.member(let name)?, .object):
+            let wanted = String(decoding: name, as: UTF8.self)
+            cause = "\(subject) has no member \(wanted.withSlice(\.quoted))"
+            hint = try nearestMember(to: wanted, at: absence.place).map {
+                "The nearest member is `\(Path(steps: reached.steps + [.member(Array($0.utf8))]).shown)`."
+            }
+        case (.element(let index)?, .array):
+            cause = "\(subject) has no element \(index)"
+        default: break
+        }
+        let message =
+            "no records at `\(list.records.shown)`: \(cause). The document is \(text.excerpt(at: documentOffset))"
+        return Failure(.badRecords, message, hint: hint)
+    }
+
+    /// A name like the wanted one, or else that of an array.
+    private func nearestMember(to name: String, at place: JSONCursor.Place) throws -> String? {
+        var (names, firstArray): ([String], String?) = ([], nil)
+        cursor.seek(to: place)
+        _ = try cursor.peek()
+        try cursor.enter()
+        while names.count < 1000, let member = try cursor.nextMember() {
+            names.append(member.written.count > 200 ? "" : member.text)
+            if firstArray == nil, try cursor.peek() == .array { firstArray = names.last }
+            try cursor.skip()
+        }
+        return nearestName(to: name, among: names) ?? firstArray
+    }
+}

@@ -1,0 +1,52 @@
+import Bytes
+import JSONStream
+import Model
+
+/// One condition of a `where`. YAML leaves it open whether `7` is a number, so scalars compare by their text.
+final class Filter {
+    let selector: Selector
+    private let isNegated: Bool
+    private let takesNull: Bool
+    private let words: WordList
+    private let numbers: [CursorRank]
+    private let containers: WordList
+    private let canonical = CanonicalJSON()
+    private var scratch = ByteBuffer()
+
+    init(_ condition: Load.Condition, selectors: inout SelectorSet) {
+        selector = selectors.add(.path(condition.path), watchedAs: "`where`", isExplicit: !condition.isNegated)
+        isNegated = condition.isNegated
+        takesNull = condition.values.contains(.null)
+        words = WordList(condition.values.compactMap(\.scalarText))
+        numbers = condition.values.compactMap { if case .number = $0 { CursorRank($0) } else { nil } }
+        let json = Attribute(name: "", type: .json)
+        containers = WordList(
+            condition.values.compactMap { literal in
+                guard literal.scalarText == nil, case .text(let bytes)? = try? json.value(from: literal) else {
+                    return nil
+                }
+                return String(decoding: bytes, as: UTF8.self)
+            })
+    }
+
+    /// `item` is what the selector found. An absent member counts as null, and under a wildcard any match will do.
+    func keeps(_ item: Item?) -> Bool {
+        guard let item, item.kind != .null else { return takesNull != isNegated }
+        var isFound = false
+        selector.forEachMatch(below: item) { isFound = isFound || matches($0) }
+        return isFound != isNegated
+    }
+
+    private func matches(_ item: Item) -> Bool {
+        if let container = item.container {
+            scratch.removeAll()
+            guard !containers.isEmpty, (try? canonical.append(container.raw, to: &scratch)) != nil else { return false }
+            return containers.find(scratch.slice) != nil
+        }
+        guard let scalar = item.scalar(scratch: &scratch) else { return false }
+        if scalar.kind == .null { return takesNull }
+        if words.find(scalar.text) != nil { return true }
+        return scalar.kind == .number && !numbers.isEmpty
+            && numbers.contains(CursorRank(scalar.text, scratch: &scratch))
+    }
+}

@@ -1,0 +1,175 @@
+import Bytes
+import JSONStream
+import Model
+
+/// A scanned value, or a scalar that is not in the text as it stands: `$key`, `$index` or a part of a split string.
+enum Item {
+    case json(JSONValue)
+    case scalar(Scalar)
+
+    var kind: JSONKind {
+        switch self {
+        case .json(let value): value.kind
+        case .scalar(let scalar): scalar.kind
+        }
+    }
+
+    var container: JSONValue? {
+        if case .json(let value) = self, value.isContainer { value } else { nil }
+    }
+
+    /// Its text may lie in `scratch`. Nil for a string with half a surrogate pair.
+    @inline(__always) func scalar(scratch: inout ByteBuffer) -> Scalar? {
+        switch self {
+        case .scalar(let scalar): return scalar
+        case .json(let value):
+            guard value.kind == .string else { return Scalar(value.kind, value.raw) }
+            return value.string.decoded(scratch: &scratch).map { Scalar(.string, $0) }
+        }
+    }
+}
+
+/// The member names that a feed reads in its records, each with a number.
+struct Symbols {
+    private var numbers: [[UInt8]: Int32] = [:]
+    private var names: [[UInt8]] = []
+    private var needsEveryMember = false
+
+    mutating func step(for step: Path.Step) -> Selector.Step {
+        switch step {
+        case .member(let name):
+            if let known = numbers[name] { return .member(known) }
+            numbers[name] = Int32(names.count)
+            names.append(name)
+            return .member(Int32(names.count - 1))
+        case .element(let index): return .element(Int32(clamping: index))
+        case .everyElement: return .everyElement
+        case .everyMember:
+            needsEveryMember = true
+            return .everyMember
+        }
+    }
+
+    var table: NameTable { NameTable(names, keepsOthers: needsEveryMember) }
+}
+
+/// A path or a constant, made ready to be read in record after record.
+final class Selector {
+    enum Step: BitwiseCopyable {
+        case member(Int32)
+        case element(Int32)
+        case everyElement, everyMember
+    }
+
+    private enum Origin { case record, ancestor(Int), key, index, constant }
+
+    /// Nil for a constant.
+    let path: Path?
+    let hasWildcard: Bool
+    let steps: PlainArray<Step>
+    /// The steps before the first wildcard.
+    let plainCount: Int
+    /// Those steps and the root as text, to follow a record's path.
+    let plainText: ByteBuffer
+    private let origin: Origin
+    private var constant: (text: [UInt8], document: JSONDocument)?
+    @exclusivity(unchecked) private var constantValue: JSONValue?
+    @exclusivity(unchecked) var hasMatched = false
+    @exclusivity(unchecked) var misses = 0
+    /// A member that a record had in its place.
+    var nearest: Path?
+
+    init(_ source: FieldMap.Source, symbols: inout Symbols) {
+        var steps = PlainArray<Step>()
+        var text = ByteBuffer()
+        switch source {
+        case .constant(let literal):
+            (path, origin, plainCount, hasWildcard) = (nil, .constant, 0, false)
+            constant = (literal.bytes, JSONDocument())
+        case .path(let path):
+            for step in path.steps { steps.append(symbols.step(for: step)) }
+            let plain = Path(root: path.root, steps: Array(path.steps.prefix { !$0.isWildcard }))
+            (self.path, plainCount, hasWildcard) = (path, plain.steps.count, path.hasWildcard)
+            origin =
+                switch path.root {
+                case .current, .last: .record
+                case .parent(let levels): .ancestor(levels)
+                case .key: .key
+                case .index: .index
+                }
+            if plain != Path(), path.root != .key, path.root != .index { text.append(plain.description) }
+        }
+        self.steps = steps
+        plainText = text
+    }
+
+    /// A constant can be scanned only once all names are known.
+    func prepare(names: NameTable) {
+        constantValue = constant.flatMap { text, document in text.withSlice { try? document.read($0, keeping: names) } }
+    }
+
+    /// What stands at the end of the steps before the first wildcard.
+    @inline(__always) func item(in frame: Frame) -> Item? {
+        guard case .record = origin, case .json(let value)? = frame.item else { return distantItem(in: frame) }
+        return follow(0..<plainCount, from: value).map(Item.json)
+    }
+
+    /// The record that the path starts at.
+    func start(in frame: Frame) -> Item? {
+        switch origin {
+        case .record: frame.item
+        case .ancestor(let levels): frame.ancestor(levels)?.item
+        case .key: frame.keyItem()
+        case .index: frame.indexItem()
+        case .constant: constantValue.map(Item.json)
+        }
+    }
+
+    private func distantItem(in frame: Frame) -> Item? {
+        let start = start(in: frame)
+        guard case .json(let value)? = start else { return plainCount == 0 ? start : nil }
+        return follow(0..<plainCount, from: value).map(Item.json)
+    }
+
+    /// A null on the way stands for all below it, so `owner: null` clears `owner.name`.
+    @inline(__always) private func follow(_ range: Range<Int>, from start: JSONValue) -> JSONValue? {
+        var value = start
+        for index in range {
+            guard let next = Self.take(steps[index], from: value) else { return value.kind == .null ? value : nil }
+            value = next
+        }
+        return value
+    }
+
+    @inline(__always) static func take(_ step: Step, from value: JSONValue) -> JSONValue? {
+        switch step {
+        case .member(let symbol): value.member(symbol)
+        case .element(let index): value.kind == .array && index < value.count ? value[Int(index)] : nil
+        case .everyElement, .everyMember: nil
+        }
+    }
+
+    /// Whether a wildcard goes through a value. Some servers write an empty dictionary as `[]`, so `*` takes both.
+    static func spreads(_ step: Step, over value: JSONValue) -> Bool {
+        switch step {
+        case .everyMember: value.isContainer
+        case .everyElement: value.kind == .array
+        case .member, .element: false
+        }
+    }
+
+    /// Gives each match to `body`. `item` is what `item(in:)` found.
+    func forEachMatch(below item: Item, _ body: (Item) throws -> Void) rethrows {
+        guard hasWildcard, case .json(let value) = item else { return try body(item) }
+        try forEachMatch(from: plainCount, in: value, body)
+    }
+
+    private func forEachMatch(from step: Int, in value: JSONValue, _ body: (Item) throws -> Void) rethrows {
+        guard step < steps.count else { return try body(.json(value)) }
+        if Self.spreads(steps[step], over: value) {
+            for index in 0..<value.count { try forEachMatch(from: step + 1, in: value[index], body) }
+        } else if let next = Self.take(steps[step], from: value) {
+            try forEachMatch(from: step + 1, in: next, body)
+        }
+    }
+}

@@ -1,0 +1,46 @@
+import JSONStream
+
+/// All the selectors of one feed, and which of them deserve a warning if they never match.
+struct SelectorSet {
+    private struct Watched {
+        let selector: Selector
+        let field: String
+        let isExplicit: Bool
+    }
+
+    private var symbols = Symbols()
+    private var all: [Selector] = []
+    private var watched: [Watched] = []
+
+    mutating func add(_ source: FieldMap.Source, watchedAs field: String? = nil, isExplicit: Bool = true) -> Selector {
+        let selector = Selector(source, symbols: &symbols)
+        all.append(selector)
+        if let field { watched.append(Watched(selector: selector, field: field, isExplicit: isExplicit)) }
+        return selector
+    }
+
+    /// Ends the adding, and gives the names that the scanner must keep.
+    func finish() -> NameTable {
+        let names = symbols.table
+        for selector in all { selector.prepare(names: names) }
+        return names
+    }
+
+    /// A field that reads the member of its own name may be another feed's to fill. So it gets a warning only when
+    /// the records have a member that looks as if it was meant, and that no other field reads.
+    var usage: PathUsage {
+        let read = Set(all.filter(\.hasMatched).compactMap(\.path))
+        var usage = PathUsage()
+        usage.fields = watched.map { each in
+            let nearest = each.selector.nearest.flatMap { each.isExplicit || !read.contains($0) ? $0 : nil }
+            guard each.selector.misses > 0, each.isExplicit || nearest != nil, let path = each.selector.path else {
+                return PathUsage.Field(hasMatched: each.selector.hasMatched)
+            }
+            let hint = nearest.map { ". The nearest member is `\($0.shown)`" } ?? ""
+            return PathUsage.Field(
+                hasMatched: each.selector.hasMatched,
+                warning: "no record has `\(path.shown)`, which \(each.field) reads\(hint)")
+        }
+        return usage
+    }
+}

@@ -1,0 +1,115 @@
+import Bytes
+import Hashing
+import JSONStream
+import LocalStore
+import Model
+
+/// Takes the top-level records of one page: it filters them, has them mapped, and sums them up for paging.
+final class Listing {
+    /// A state to rewind to.
+    struct Mark {
+        fileprivate let spool: Spool.Mark
+        fileprivate let tally: Tally
+        fileprivate let cursor: GreatestCursor?
+    }
+
+    fileprivate struct Tally {
+        var (received, accepted, rejected) = (0, 0, 0)
+        var digest: UInt64 = 0
+    }
+
+    let mapper: RecordMapper
+    /// The nearest dictionary key on the way to the next record.
+    @exclusivity(unchecked) var dictionaryKey: JSONString?
+    private let feed: FeedPlan
+    private let frame: Frame
+    private let failsOnReject: Bool
+    private let recordsBefore: Int
+    @exclusivity(unchecked) private var tally = Tally()
+    @exclusivity(unchecked) private var cursor: GreatestCursor?
+    @exclusivity(unchecked) private var scratch = ByteBuffer()
+    /// The first load's last record as written, if paging reads it.
+    @exclusivity(unchecked) private(set) var lastRecord = ByteBuffer()
+    /// The `$index` of the next record of a load after the first.
+    @exclusivity(unchecked) var laterIndex = 0
+
+    init(
+        feed: FeedPlan, mapper: RecordMapper, frame: Frame, failsOnReject: Bool, recordsBefore: Int,
+        cursor: GreatestCursor?
+    ) {
+        self.feed = feed
+        self.mapper = mapper
+        self.frame = frame
+        self.failsOnReject = failsOnReject
+        self.recordsBefore = recordsBefore
+        self.cursor = cursor
+    }
+
+    var summary: PageSummary {
+        var summary = PageSummary()
+        (summary.received, summary.accepted, summary.rejected) = (tally.received, tally.accepted, tally.rejected)
+        summary.digest = tally.digest
+        summary.cursor = cursor?.literal
+        return summary
+    }
+
+    var mark: Mark { Mark(spool: mapper.spool.mark, tally: tally, cursor: cursor) }
+
+    func rewind(to mark: Mark) {
+        mapper.spool.rewind(to: mark.spool)
+        (tally, cursor) = (mark.tally, mark.cursor)
+    }
+
+    func add(_ record: JSONValue, to list: FeedPlan.List) throws {
+        frame.item = .json(record)
+        frame.dictionaryKey = dictionaryKey
+        if list.isFirst {
+            frame.index = recordsBefore + tally.received
+            tally.received += 1
+            if !feed.wantedInLast.isEmpty {
+                lastRecord.removeAll()
+                lastRecord.append(record.raw)
+            }
+        } else {
+            frame.index = laterIndex
+            laterIndex += 1
+        }
+        if let item = feed.cursor?.watchedItem(in: frame), let scalar = item.scalar(scratch: &frame.text) {
+            cursor?.consider(scalar, scratch: &scratch)
+        }
+        let isTombstone = feed.deleted?.item(in: frame).map(Self.marksTombstone) ?? false
+        var hasKey = false
+        if list.filters.isEmpty || passesFilters(of: list, isTombstone: isTombstone) {
+            hasKey = try map(list.plan, isTombstone: isTombstone)
+        }
+        // `$index` counts on from page to page, so a key that holds it would hide a repeated page.
+        tally.digest = Digest.of(hasKey && !list.plan.keyHasIndex ? frame.key.slice : record.raw, seed: tally.digest)
+    }
+
+    /// Gives whether the frame now holds the record's key.
+    private func map(_ plan: RecordPlan, isTombstone: Bool) throws -> Bool {
+        let rejectedBefore = failsOnReject ? mapper.spool.rejected : 0
+        let outcome = isTombstone ? try mapper.mapTombstone(plan, in: frame) : try mapper.map(plan, in: frame, via: nil)
+        if failsOnReject, mapper.spool.rejected > rejectedBefore, let problem = mapper.lastRejection {
+            throw Failure(
+                .rejected,
+                "a record was rejected under `on_reject: fail`, at \(problem.path ?? "."): \(problem.message)")
+        }
+        if outcome == .stored { tally.accepted += 1 }
+        if outcome == .rejected || outcome == .rejectedWithoutKey { tally.rejected += 1 }
+        return outcome != .rejectedWithoutKey && outcome != .expiredWithoutKey
+    }
+
+    private static func marksTombstone(_ item: Item) -> Bool {
+        guard case .json(let value) = item else { return true }
+        return value.kind != .null && (value.kind != .boolean || value.isTrue)
+    }
+
+    private func passesFilters(of list: FeedPlan.List, isTombstone: Bool) -> Bool {
+        list.filters.allSatisfy { filter in
+            let item = filter.selector.watchedItem(in: frame)
+            // A tombstone needs only its key.
+            return item == nil && isTombstone && !list.isShared || filter.keeps(item)
+        }
+    }
+}

@@ -1,0 +1,151 @@
+import Bytes
+import JSONStream
+import LocalStore
+import Model
+import Posix
+
+/// Why a record cannot be stored (rule 10).
+struct Rejection: Error {
+    var problem: Problem
+}
+
+/// Writes one record, and those nested in it, to the spool.
+final class RecordMapper {
+    /// Records inside each other. Only a map that reads the same value again can nest deeper than its document.
+    static var depthLimit: Int { JSONLimits.depth }
+
+    enum Outcome {
+        /// It is in the spool, or is there as rejected, and the frame has its key.
+        case stored, rejected
+        /// It was left out, and the frame has its key.
+        case expired
+        case rejectedWithoutKey, expiredWithoutKey
+    }
+
+    let plans: [RecordPlan]
+    let spool: Spool
+    let clearsBadValues: Bool
+    private let label: String?
+    private let cancellation: Cancellation?
+    let canonical = CanonicalJSON()
+    /// The JSON path of the value at hand.
+    @exclusivity(unchecked) var path = ByteBuffer()
+    /// For a listed record that is a row of columns, the length of their object's path, and the row.
+    @exclusivity(unchecked) var columns: (pathLength: Int, row: Int)?
+    /// The stored text of a `json` value, and the target of a reference.
+    @exclusivity(unchecked) var output = ByteBuffer()
+    @exclusivity(unchecked) var sortedLinks = PlainArray<ByteSlice>()
+    private(set) var lastRejection: Problem?
+
+    init(plans: [RecordPlan], spool: Spool, policy: FeedPolicy, label: String?, cancellation: Cancellation?) {
+        self.plans = plans
+        self.spool = spool
+        clearsBadValues = policy.onReject == .clear
+        self.label = label
+        self.cancellation = cancellation
+    }
+
+    /// Maps `frame.item`, whose path is `path`. `link` is the relationship that it is nested in.
+    func map(_ plan: RecordPlan, in frame: Frame, via link: LinkPlan?) throws -> Outcome {
+        let mark = spool.mark
+        frame.pathLength = path.count
+        let isExpired = plan.expiry != nil && isExpired(plan, in: frame)
+        var hasKey = false
+        do {
+            try readKey(plan, in: frame, via: link)
+            hasKey = true
+            if isExpired {
+                spool.rewind(to: mark)
+                return .expired
+            }
+            frame.body.removeAll()
+            try readAttributes(plan, in: frame)
+            if !plan.links.isEmpty { try readLinks(plan, in: frame) }
+        } catch let rejection as Rejection {
+            spool.rewind(to: mark)
+            path.truncate(to: frame.pathLength)
+            if isExpired { return .expiredWithoutKey }
+            reject(rejection)
+            guard hasKey else { return .rejectedWithoutKey }
+            try append(.rejected, plan, frame, body: .empty)
+            return .rejected
+        }
+        try append(.record, plan, frame, body: frame.body.slice)
+        return .stored
+    }
+
+    func mapTombstone(_ plan: RecordPlan, in frame: Frame) throws -> Outcome {
+        do {
+            try readKeyAlone(plan, in: frame, via: nil)
+        } catch let rejection as Rejection {
+            reject(rejection)
+            return .rejectedWithoutKey
+        }
+        try append(.tombstone, plan, frame, body: .empty)
+        return .stored
+    }
+
+    /// Leaves nothing in the spool, even if the key holds a nested record.
+    func readKeyAlone(_ plan: RecordPlan, in frame: Frame, via link: LinkPlan?) throws {
+        let mark = spool.mark
+        frame.pathLength = path.count
+        defer {
+            spool.rewind(to: mark)
+            path.truncate(to: frame.pathLength)
+        }
+        try readKey(plan, in: frame, via: link)
+    }
+
+    @inline(__always)
+    private func append(_ kind: Spool.RecordKind, _ plan: RecordPlan, _ frame: Frame, body: ByteSlice) throws {
+        try spool.append(
+            kind, entity: plan.entity, depth: frame.depth, key: frame.key.slice, body: body, path: path.slice)
+    }
+
+    private func isExpired(_ plan: RecordPlan, in frame: Frame) -> Bool {
+        guard let (attribute, cutoff) = plan.expiry, case .text(let time)? = try? value(of: attribute, in: frame)
+        else { return false }
+        return time.lexicographicallyPrecedes(cutoff)
+    }
+
+    private func reject(_ rejection: Rejection) {
+        spool.rejected += 1
+        lastRejection = rejection.problem
+        report(rejection)
+    }
+
+    func report(_ rejection: Rejection) {
+        let problem = rejection.problem
+        spool.report(
+            Problem(code: problem.code, path: problem.path, message: (label.map { "\($0): " } ?? "") + problem.message))
+    }
+
+    func checkProgress(at frame: Frame) throws(Failure) {
+        if cancellation?.isCancelled == true { throw .refreshCancelled }
+        guard frame.depth <= Self.depthLimit else {
+            throw Failure(
+                .badRecords, "records nest deeper than \(Self.depthLimit) levels at \(path.slice.excerpt())",
+                hint: "Check that no nested map reads the same value again and again.")
+        }
+    }
+
+    /// A rejection at the value at hand, or at what `selector` reads in it.
+    func rejection(_ code: String, _ message: String, at selector: Selector? = nil, in frame: Frame) -> Rejection {
+        var place = ByteBuffer()
+        if let (length, row) = columns, frame.depth == 0, let read = selector?.path, read.root == .current,
+            let column = read.steps.first
+        {
+            place.append(path.slice.part(0..<length))
+            for step in [column, .element(row)] + read.steps.dropFirst() { place.appendStep(step) }
+        } else {
+            place.append(path.slice)
+            if let selector { place.appendSteps(selector.plainText.slice) }
+        }
+        let text = place.isEmpty ? "." : place.slice.excerpt(limit: 1000)
+        return Rejection(problem: Problem(code: code, path: text, message: message))
+    }
+}
+
+extension Failure {
+    static var refreshCancelled: Failure { Failure(.cancelled, "the refresh was cancelled") }
+}
