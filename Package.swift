@@ -64,6 +64,11 @@ let package = Package(
 
         .target(name: "TestSupport", dependencies: ["Posix"], path: "Tests/TestSupport"),
 
+        .testTarget(
+            name: "CommandTests", dependencies: ["HTTPClient", "JSONStream", "Posix", "SQLite", "syncd", "TestSupport"]),
+
+        .testTarget(name: "SchedulingTests", dependencies: ["LocalStore", "Model", "Posix", "SyncEngine"]),
+
         .testTarget(name: "BytesTests", dependencies: ["Bytes", "Posix", "TestSupport"]),
 
         .testTarget(
