@@ -34,6 +34,7 @@ package enum FileSystem {
     }
 
     /// Makes the directory and those above it, where they are missing.
+    /// What root makes goes to the owner of the directory that was there, who could not use it otherwise.
     package static func makeDirectories(_ path: String) throws(SystemError) {
         var missing: [String] = []
         var next = path
@@ -41,9 +42,13 @@ package enum FileSystem {
             missing.append(next)
             next = directory(of: next)
         }
+        let parent = geteuid() == 0 && !missing.isEmpty ? try status(of: next) : nil
         for each in missing.reversed() {
             do {
                 try systemCall("create the directory \(each)") { mkdir(each, 0o777) }
+                if let parent, parent.st_uid != 0 {
+                    try systemCall("set the owner of \(each)") { lchown(each, parent.st_uid, parent.st_gid) }
+                }
             } catch  where error.code == EEXIST {
                 continue
             }

@@ -10,9 +10,16 @@ enum Destination {
     case socket(DaemonClient)
     case configuration(Configuration)
 
-    /// An option outranks a variable.
+    /// `--config` outranks `$SYNCD_SOCKET`. Where its file is absent, only a command that can lose data insists on it.
     init(_ invocation: Invocation) throws {
-        let inherited = invocation.has("config") ? nil : ThisProcess.variable("SYNCD_SOCKET")
+        var inherited = invocation.has("socket") ? nil : ThisProcess.variable("SYNCD_SOCKET")
+        if let socket = inherited, let file = invocation.value(of: "config") {
+            if invocation.command.canLoseData || access(file, F_OK) == 0 {
+                inherited = nil
+            } else {
+                Console.warn("\(file) cannot be found, so this asks the daemon at \(socket)")
+            }
+        }
         if let path = invocation.value(of: "socket") ?? inherited {
             self = .socket(DaemonClient(socket: path))
         } else {

@@ -40,6 +40,9 @@ final class StoreLock: Sendable {
         }
     }
 
+    /// Whom the store belongs to.
+    func owner() throws(SystemError) -> stat { try file.status() }
+
     func tryToWrite() throws(SystemError) -> Bool { try file.tryLock(byte: Self.writerByte) }
 
     func tryToBeDaemon() throws(SystemError) -> Bool {

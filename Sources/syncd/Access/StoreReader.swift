@@ -77,7 +77,7 @@ enum Reader {
                 let isUseful = try store?.read { try Self.canAnswer($0, about: entity, under: configuration) }
                 self = .local(try store.flatMap { isUseful == true ? $0 : nil } ?? .empty(configuration))
             } catch {
-                guard let daemon = try? DaemonClient.first(listeningAt: [configuration.socketPath]) else { throw error }
+                guard let daemon = try? destination.daemon() else { throw error }
                 self = .daemon(daemon)
             }
         }

@@ -14,7 +14,7 @@ extension Command {
             """,
         operands: [Operand("ENTITY", completion: .entity), Operand("PARAM", .any)],
         options: [Option(name: "all", help: "Allow deleting without a filter"), .json, .socket],
-        examples: [Example("Delete old rows", "syncd delete quake time=lt.2025-01-01")]
+        examples: [Example("Delete old rows", "syncd delete quake time=lt.2025-01-01")], canLoseData: true
     ) { invocation in
         let rows = try RowAddress(invocation.operands)
         let request = Request(

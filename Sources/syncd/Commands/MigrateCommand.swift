@@ -15,7 +15,7 @@ extension Command {
         examples: [
             Example("See what a changed model would cost", "syncd migrate --dry-run"),
             Example("Drop what the model no longer has", "syncd migrate --allow-loss"),
-        ]
+        ], canLoseData: true
     ) { invocation in
         let isDryRun = invocation.has("dry-run")
         let outcome = try migrate(

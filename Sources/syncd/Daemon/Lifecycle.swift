@@ -30,7 +30,8 @@ final class Lifecycle: Sendable {
             throw CommandError(.failed, "another syncd is already running for \(configuration.storePath)")
         }
         let path = invocation.value(of: "socket") ?? configuration.socketPath
-        let listener = try passed.map(Listener.init) ?? Listener(path: path, mode: configuration.socketMode)
+        let listener =
+            try passed.map(Listener.init) ?? Listener(path: path, mode: configuration.socketMode, owner: lock.owner())
         lock.announce(socket: listener.path)
         let lifecycle = Lifecycle(listener: listener)
         try Worker { lifecycle.control(configuration, lock: lock) }

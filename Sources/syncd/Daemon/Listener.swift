@@ -11,7 +11,7 @@ struct Listener: Sendable {
     init(passed: (socket: File, path: String)) { (socket, path, inode) = (passed.socket, passed.path, nil) }
 
     /// The caller holds the store's lock, so no daemon of this store is about to listen.
-    init(path: String, mode: UInt32) throws {
+    init(path: String, mode: UInt32, owner: stat) throws {
         try FileSystem.makeDirectories(FileSystem.directory(of: path))
         if let found = try FileSystem.status(of: path, followingLinks: false) {
             guard found.st_mode & S_IFMT == S_IFSOCK else {
@@ -25,6 +25,8 @@ struct Listener: Sendable {
             try systemCall("remove the stale socket \(path)") { unlink(path) }
         }
         socket = try UnixSocket.listen(at: path, mode: mode)
+        // If root is killed, the store's owner has to be able to find the socket stale.
+        if geteuid() == 0, owner.st_uid != 0 { lchown(path, owner.st_uid, owner.st_gid) }
         self.path = FileSystem.resolved(path)
         inode = try FileSystem.status(of: path, followingLinks: false)?.st_ino
     }

@@ -14,6 +14,7 @@ struct Command: Sendable {
     /// Besides `--config` and `--help`, which all take.
     var options: [Option] = []
     var examples: [Example] = []
+    var canLoseData = false
     let run: @Sendable (Invocation) throws -> ExitStatus
 
     static let all: [Command] = [

@@ -2,7 +2,7 @@
 enum ManualPage {
     private static let variables = [
         ("SYNCD_CONFIG", "The configuration file, where --config is not given."),
-        ("SYNCD_SOCKET", "Stands for --socket, where neither that nor --config is given."),
+        ("SYNCD_SOCKET", "Stands for --socket, unless --config names a configuration."),
         ("TMPDIR", "Where a dry run keeps its copy of the store. The default is /var/tmp."),
         ("COLUMNS", "The width that a table has to fit, instead of the terminal's."),
         ("http_proxy, https_proxy, all_proxy, no_proxy", "The proxy for feeds, as in curl(1)."),
