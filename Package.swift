@@ -25,11 +25,13 @@ let package = Package(
         .target(name: "SQLite", dependencies: ["Bytes", "CSQLite"]),
 
         .target(name: "JSONStream", dependencies: ["Bytes"]),
+        .testTarget(name: "JSONStreamTests", dependencies: ["Bytes", "JSONStream", "TestSupport"]),
 
         .target(name: "HTTPClient", dependencies: ["Bytes", "CCurl", "Posix"]),
         .testTarget(name: "HTTPClientTests", dependencies: ["HTTPClient", "Posix", "TestSupport"]),
 
         .target(name: "Model", dependencies: ["Bytes", "JSONStream", "Posix"]),
+        .testTarget(name: "ModelTests", dependencies: ["JSONStream", "Model", "TestSupport"]),
 
         .target(name: "LocalStore", dependencies: ["Bytes", "Hashing", "JSONStream", "Model", "Posix", "SQLite"]),
 
