@@ -38,6 +38,12 @@ let package = Package(
         .target(
             name: "SyncEngine",
             dependencies: ["Bytes", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
+        .testTarget(
+            name: "SyncEngineTests",
+            dependencies: [
+                "Bytes", "Configuration", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "SyncEngine",
+                "TestSupport",
+            ]),
 
         .target(
             name: "Configuration",

@@ -12,7 +12,8 @@ private func written(_ write: (inout ByteBuffer) throws -> Void) rethrows -> Str
 @Test func numbersAreAsShortAsReadsBack() {
     let cases: [(Double, String)] = [
         (5, "5"), (-0.0, "0"), (0.1 + 0.2, "0.30000000000000004"), (-122.4194, "-122.4194"), (0.0001, "0.0001"),
-        (1e21, "1e+21"), (1e15, "1000000000000000"), (.leastNonzeroMagnitude, "5e-324"), (.infinity, "null"), (.nan, "null"),
+        (1e21, "1e+21"), (1e15, "1000000000000000"), (.leastNonzeroMagnitude, "5e-324"), (.infinity, "null"),
+        (.nan, "null"),
     ]
     #expect(cases.map { number, _ in written { $0.appendJSONNumber(number) } } == cases.map(\.1))
     let integers: [Int64] = [0, 9, 10, -1, .min, .max, 1_000_000_000_000_000_000]

@@ -54,7 +54,9 @@ private let refused: [AttributeType: KeyValuePairs<String, String>] = [
         "1e99999999999999999999": "too large", "1.5": "not a whole", "-1e-9": "not a whole",
         #""1,358""#: "`thousands`", #""many""#: "`nulls`", "true": "not an integer", #""0x10""#: "not an integer",
     ],
-    .real: ["1e999": "too large", #""NaN""#: "not a real", #""1,5""#: "`decimal`", #""1e""#: "not a", #"".""#: "not a"],
+    .real: [
+        "1e999": "too large", #""NaN""#: "not a real", #""1,5""#: "`decimal`", #""1e""#: "not a", #"".""#: "not a",
+    ],
     .boolean: ["2": "not a boolean", #""maybe""#: "not a boolean", #""yep""#: "not a boolean", "0.5": "not a boolean"],
     .enumeration: [#""Fish\u001b""#: #""Fish\u001b" is not one of Herbivore, Écureuil"#],
     .timestamp: [

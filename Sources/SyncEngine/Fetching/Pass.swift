@@ -70,7 +70,7 @@ struct Pass {
                     after: .init(url: download.url, headers: download.head.headers, summary: summary))
                 if step == .endWithoutPage { spool.rewind(to: mark) }
                 count(step == .endWithoutPage ? PageSummary() : summary)
-                cursor = [cursor, summary.cursor].compactMap { $0 }.max { Self.isEarlier($0, than: $1) }
+                cursor = [cursor, summary.cursor].compactMap { $0 }.max { isEarlier($0, than: $1) }
                 // A 304 for the first page would say nothing about the second.
                 validators = pager.pages == 1 ? self.validators(of: download, body: pager.request.body) : nil
             } catch let failure as Failure {
@@ -193,8 +193,11 @@ struct Pass {
         spool.report(Problem(code: code, message: "\(plan.label(of: parent) ?? plan.feed.name): \(message)"))
     }
 
-    private static func isEarlier(_ left: JSONLiteral, than right: JSONLiteral) -> Bool {
-        guard let left = CursorRank(left), let right = CursorRank(right) else { return false }
+    private func isEarlier(_ left: JSONLiteral, than right: JSONLiteral) -> Bool {
+        let reading = plan.feed.cursorReading
+        guard let left = CursorRank(left, reading: reading), let right = CursorRank(right, reading: reading) else {
+            return false
+        }
         return left < right
     }
 }

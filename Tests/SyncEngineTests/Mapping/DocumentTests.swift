@@ -60,7 +60,9 @@ import Testing
     @Test func latin1NeedsACharsetOrTheOption() throws {
         let body = ArraySource(Array(#"{"id":1,"value":""#.utf8) + [0xe9, 0x22, 0x7d])
         #expect(MappedPage.failure(feed: "entity: item", "") { $0.body = body }.contains("`encoding: latin1`"))
-        let declared = try MappedPage("") { ($0.body, $0.contentType) = (body, "text/json; Charset=\"ISO-8859-1\"") }
+        let declared = try MappedPage(feed: "entity: item", "") {
+            ($0.body, $0.contentType) = (body, "text/json; Charset=\"ISO-8859-1\"")
+        }
         let configured = try MappedPage(feed: "entity: item, encoding: latin1", "") { $0.body = body }
         #expect(declared.records + configured.records == ["item(1) value=é", "item(1) value=é"])
         let halfPair = ArraySource([0xff, 0xfe, 0x22, 0, 0x3d, 0xd8, 0x22, 0])
@@ -88,7 +90,7 @@ import Testing
         let digests = try [
             #"[{"id":1,"value":"a"},{"id":2}]"#, #"[{"id":"1"},{"id":2}]"#, #"[{"id":2},{"id":1}]"#, #"[{"x":1}]"#,
             #"[{"x":2}]"#,
-        ].map { try MappedPage($0).summary.digest }
+        ].map { try MappedPage(feed: "entity: item", $0).summary.digest }
         #expect(digests[0] == digests[1] && Set(digests).count == 4)
     }
 

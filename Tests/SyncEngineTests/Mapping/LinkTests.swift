@@ -29,7 +29,8 @@ import Testing
             ("books", #"[{"id":2},"x"]"#, ["shelf(1) rejected"]),
         ]
         for (map, books, records) in cases {
-            let page = try MappedPage(shelves(), feed: "entity: shelf, map: {books: \(map)}", #"{"id":1,"books":\#(books)}"#)
+            let page = try MappedPage(
+                shelves(), feed: "entity: shelf, map: {books: \(map)}", #"{"id":1,"books":\#(books)}"#)
             #expect(page.records == records, "\(map)")
         }
     }
@@ -56,7 +57,10 @@ import Testing
         let body = "[" + lists.map { #"{"id":1,"books":\#($0)}"# }.joined(separator: ",") + "]"
         let bounded = try MappedPage(shelves(", min: 2, max: 3"), feed: "entity: shelf", body)
         let required = try MappedPage(shelves(", required: true"), feed: "entity: shelf", body)
-        #expect(bounded.problems + required.problems == ["cardinality [1].books", "cardinality [4].books", "required [0].books"])
+        #expect(
+            bounded.problems + required.problems == [
+                "cardinality [1].books", "cardinality [4].books", "required [0].books",
+            ])
     }
 
     @Test func anExpiredRecordIsLeftOutSilently() throws {
@@ -65,7 +69,10 @@ import Testing
         let books = "[\(old),{\"at\":\"2025-04-01\"},{\"id\":2,\"at\":\"2025-05-30\"}]"
         let listed = try MappedPage(entities, feed: "entity: book, on_reject: fail", books)
         let nested = try MappedPage(entities, feed: "entity: shelf", #"{"id":1,"books":\#(books)}"#)
-        #expect(listed.records + nested.records == ["book(2) at=2025-05-30", " book(2) at=2025-05-30", "shelf(1) books=[1,+2]"])
+        #expect(
+            listed.records + nested.records == [
+                "book(2) at=2025-05-30", " book(2) at=2025-05-30", "shelf(1) books=[1,+2]",
+            ])
         #expect(listed.problems + nested.problems == [] && listed.summary.received == 3)
     }
 
@@ -84,7 +91,8 @@ import Testing
         #expect(
             page.records == [
                 "   flavor(dry)", "  taste(fig/dry) note=me berry=[fig] flavor=[+dry]",
-                "  taste(fig/hot) note=me berry=[fig] flavor=[hot]", "  taste(fig/sour) note=me berry=[fig] flavor=[sour]",
+                "  taste(fig/hot) note=me berry=[fig] flavor=[hot]",
+                "  taste(fig/sour) note=me berry=[fig] flavor=[sour]",
                 " berry(fig) tastes=[+fig/dry,+fig/hot,+fig/sour]", "detail(fig) size=2 berry=[+fig]",
             ])
         #expect(page.problems == ["missing_key tastes[3].flavor"] && page.mapper.warnings == [])

@@ -23,7 +23,7 @@ struct MappedPage {
     var problems: [String] { spool.problems.map { "\($0.code) \($0.path ?? "")" } }
 
     init(
-        _ entities: String = items, feed options: String = "entity: item", wanted: [String] = [], _ body: String,
+        _ entities: String = items, feed options: String, wanted: [String] = [], _ body: String,
         page change: (inout Page) -> Void = { _ in }
     ) throws {
         let yaml = "entities: {\(entities)}\nfeeds: {feed: {url: 'http://localhost/', \(options)}}"

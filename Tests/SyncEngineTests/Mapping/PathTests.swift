@@ -17,12 +17,15 @@ import Testing
 
     @Test func aBadPathSaysWhatAndWhere() {
         let cases = [
-            "": "empty", "a..b": "a name at character 3", "a.": "a name at the end", "a[": "an index", "a[-1]": "from 0",
+            "": "empty", "a..b": "a name at character 3", "a.": "a name at the end", "a[": "an index",
+            "a[-1]": "from 0",
             "a[0": "expected ']'", "a[0]b": "at character 5", #"["a]"#: "JSON string", "$key.a": "nothing can follow",
             "$parnet.a": "Did you mean $parent?", "a[99999999999999999999]": "an index", "a*": "odd characters",
         ]
         for (text, words) in cases {
-            #expect(#expect(throws: Failure.self) { try Path(parsing: text) }?.description.contains(words) == true, "\(text)")
+            #expect(
+                #expect(throws: Failure.self) { try Path(parsing: text) }?.description.contains(words) == true,
+                "\(text)")
         }
     }
 }

@@ -28,14 +28,16 @@ import Testing
     }
 
     private let strict = "item: {key: id, attributes: {id: integer, n: integer, name: {type: text, required: true}}}"
-    private let mixed = #"[{"id":1,"n":"x"},{"n":1},{"id":null},{"id":4,"name":null},{"id":5,"name":"\ud83d"},{"id":6}]"#
+    private let mixed =
+        #"[{"id":1,"n":"x"},{"n":1},{"id":null},{"id":4,"name":null},{"id":5,"name":"\ud83d"},{"id":6}]"#
 
     @Test func aBadRecordIsRejectedAndTheOthersGoIn() throws {
-        let page = try MappedPage(strict, mixed)
+        let page = try MappedPage(strict, feed: "entity: item", mixed)
         #expect(page.records == ["item(1) rejected", "item(4) rejected", "item(5) rejected", "item(6)"])
         #expect(
             page.problems == [
-                "bad_value [0].n", "missing_key [1].id", "missing_key [2].id", "required [3].name", "bad_value [4].name",
+                "bad_value [0].n", "missing_key [1].id", "missing_key [2].id", "required [3].name",
+                "bad_value [4].name",
             ])
         #expect([page.summary.accepted, page.summary.rejected, page.spool.rejected] == [1, 5, 5])
     }
@@ -44,7 +46,9 @@ import Testing
         let page = try MappedPage(strict, feed: "entity: item, on_reject: clear", mixed)
         #expect(page.records.first == "item(1) n=null" && page.problems.first == "bad_value [0].n")
         #expect([page.spool.cleared, page.spool.rejected] == [1, 4])
-        let failure = #expect(throws: Failure.self) { try MappedPage(strict, feed: "entity: item, on_reject: fail", mixed) }
+        let failure = #expect(throws: Failure.self) {
+            try MappedPage(strict, feed: "entity: item, on_reject: fail", mixed)
+        }
         #expect(failure?.code == .rejected && failure?.message.contains("[0].n") == true)
     }
 
@@ -68,7 +72,8 @@ import Testing
     @Test func aPathThatNeverMatchesIsAWarning() throws {
         let entities = "item: {key: id, attributes: {id: integer, a: text, b: text, c: text, place: text, other: text}}"
         let options = "entity: item, map: {a: info.nmae, b: late, c: zzz}"
-        let page = try MappedPage(entities, feed: options, #"[{"id":1,"info":{"name":"x","place":"y"}},{"id":2,"late":null}]"#)
+        let page = try MappedPage(
+            entities, feed: options, #"[{"id":1,"info":{"name":"x","place":"y"}},{"id":2,"late":null}]"#)
         #expect(
             page.mapper.warnings == [
                 "no record has `info.nmae`, which item.a reads. The nearest member is `info.name`",
