@@ -53,7 +53,6 @@ struct EntityTests {
         Mistake(entity("", "key: ‸[]"), "a list of 1 to 32"),
         Mistake(entity("", "key: [id, ‸id]"), "twice"),
         Mistake(entity("a: json", "key: ‸a"), "of type json"),
-        Mistake(entity("a: {type: text, default: b}", "key: ‸a"), "has a default"),
         Mistake(entity("a: {type: text, derived: id}", "key: id, unique: [‸a]"), "is derived"),
         Mistake(entity("", "key: ‸a, relationships: {a: {to: item, many: true}}"), "to-many"),
         Mistake(entity("", "key: ‸[id, up], relationships: {up: {to: item}}"), "(item → item)"),
@@ -153,6 +152,12 @@ struct EntityTests {
             found.unique == [[.attribute(1)], [.attribute(2), .relationship(0)]] && found.indexes == [[.attribute(3)]])
         #expect(found.search == [1] && found.version == 2 && found.originalNames == ["thing", "Item"])
         #expect(found.expiry == Expiry(attribute: 2, afterMicroseconds: 1_500_000))
+    }
+
+    @Test func expressionsThatDoubleAreRefused() {
+        let doubling = (1...60).map { "a\($0): {type: text, derived: a\($0 - 1) || A\($0 - 1)}" }.joined(
+            separator: ", ")
+        #expect(errors(in: entity("a0: text, " + doubling)).description.contains("`a14` has over 100000 bytes"))
     }
 
     @Test func keysThatDoubleOrChainAreRefused() {

@@ -22,7 +22,7 @@ struct FeedTests {
         Mistake(shop("retries: ‸-1"), "whole number"),
         Mistake(shop("empty_on: [404, ‸304]"), "statuses"),
         Mistake(shop("records: ‸a..b"), "expected a name"),
-        Mistake(shop("records: ‸$parent.a"), "only for `map`"),
+        Mistake(shop("records: ‸$parent.a"), "read in a record"),
         Mistake(shop("where: {a: ‸[]}"), "at least one"),
         Mistake(shop("where: {a: {‸nto: 1}}"), "`not`"),
     ]

@@ -106,7 +106,6 @@ extension Catalog {
             isFit = relationship.isStored && !relationship.isToMany
         case .attribute(let index):
             let attribute = model.entities[entity].attributes[index]
-            if purpose == .key, attribute.defaultValue != .null { return "\(cited(attribute.name)) has a default" }
             isFit = purpose == .indexes || attribute.derived == nil && (purpose == .unique || attribute.type != .json)
         }
         return isFit ? nil : describe(field, in: entity)

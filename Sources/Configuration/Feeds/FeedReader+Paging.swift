@@ -60,7 +60,7 @@ extension FeedReader {
         if case .file = feed.request.location {
             node.reportKey("a file is always read whole. Remove `incremental`, or give an HTTP `url`")
         }
-        let cursor = options.require(.cursor, "updated_at")?.path()
+        let cursor = options.require(.cursor, "updated_at")?.path(from: .record)
         let lookback = options[.lookback]?.duration(allowingZero: true)
         let fullEvery = options[.fullEvery]?.duration()
         guard let parameter = parameter(options, .param, .bodyParam, for: feed.request), let cursor else { return nil }

@@ -62,7 +62,7 @@ struct FeedReader {
         mapping.format = section[.format]?.choice()
         mapping.isLatin1 = section[.encoding]?.choice(of: TextEncoding.self) == .latin1
         mapping.error = section[.error]?.path()
-        mapping.deleted = section[.deleted]?.path()
+        mapping.deleted = section[.deleted]?.path(from: .record)
         mapping.nullIsEmpty = section[.nullIsEmpty]?.boolean() ?? false
         return mapping
     }

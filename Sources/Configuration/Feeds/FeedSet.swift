@@ -28,9 +28,12 @@ struct FeedSet {
             set.feeds.append(feed)
             set.forEachNodes.append(section[.forEach])
         }
-        // A feed that could not be read may be the one that fills a parent.
-        if set.feeds.count == entries.count, set.feeds.contains(where: { $0.forEach != nil }), set.checkCycles() {
-            set.findParents(reporting: node.log.count == 0)
+        set.checkCycles()
+        // After an error, the feed that fills a parent may be one that could not be read.
+        if node.log.count == 0, set.feeds.contains(where: { $0.forEach != nil }) {
+            let sent = set.feeds.map(\.mapping.sentEntities)
+            set.checkParents(sent: sent)
+            set.fillParentURLs(sent: sent)
         }
         guard node.log.count == 0 else { return [] }
         let fingerprints = Fingerprints(of: catalog.model)
@@ -42,9 +45,8 @@ struct FeedSet {
     }
 
     /// A feed may list its own parent entity, to add details. A longer circle would have no feed that can run first.
-    private func checkCycles() -> Bool {
+    private func checkCycles() {
         var children: [Int: [Int]] = [:]
-        var isSound = true
         for (feed, node) in zip(feeds, forEachNodes) {
             guard let parent = feed.forEach?.entity else { continue }
             let listed = feed.mapping.loads.map { feed.mapping.maps[$0.map].entity }.filter { $0 != parent }
@@ -54,38 +56,37 @@ struct FeedSet {
                 "the feeds with `for_each` wait for each other in a circle "
                     + "(\(cycle.map { model.entities[$0].name }.joined(separator: " → ")))")
             children[parent]?.removeLast(listed.count)
-            isSound = false
         }
-        return isSound
     }
 
-    /// Fills `parentURLs`, and finds the feeds that could never have a parent.
-    private mutating func findParents(reporting: Bool) {
-        var senders: [Int: [Int]] = [:]
-        for (index, feed) in feeds.enumerated() {
-            for entity in feed.mapping.sentEntities { senders[entity, default: []].append(index) }
+    /// Finds the feeds that could never have a parent. `sent` is what each feed can send.
+    private func checkParents(sent: [Set<Int>]) {
+        var children: [Int?: Set<Int>] = [:]
+        for (feed, entities) in zip(feeds, sent) { children[feed.forEach?.entity, default: []].formUnion(entities) }
+        let filled = reachable(from: Array(children[nil] ?? [])) { Array(children[$0] ?? []) }
+        for (feed, node) in zip(feeds, forEachNodes) {
+            guard let parent = feed.forEach?.entity, filled[parent] == nil else { continue }
+            node?.report("no other feed fills `\(model.entities[parent].name)` first, so there would be no requests")
         }
-        func parents(of index: Int) -> [Int] {
-            feeds[index].forEach.flatMap { senders[$0.entity] }?.filter { $0 != index } ?? []
-        }
+    }
 
-        for index in feeds.indices {
-            guard let entity = feeds[index].forEach?.entity else { continue }
-            // A feed whose URL is only a link has the origins of its own parents.
-            let sources = reachable(from: parents(of: index)) {
-                feeds[$0].request.location.isLink ? parents(of: $0) : []
+    /// A feed whose URL is only a link takes the origins of the feeds that fill its parent, through other such feeds.
+    private mutating func fillParentURLs(sent: [Set<Int>]) {
+        var linkedFrom: [Int: Set<Int>] = [:]
+        var direct: [(url: String, entities: Set<Int>)] = []
+        var links: [Int: [Int]] = [:]
+        for (index, feed) in feeds.enumerated() {
+            if feed.request.location.isLink, let parent = feed.forEach?.entity {
+                links[parent, default: []].append(index)
+                for entity in sent[index] { linkedFrom[entity, default: []].insert(parent) }
+            } else if case .http(let url) = feed.request.location {
+                direct.append((url, sent[index]))
             }
-            let urls: [String] = sources.keys.sorted().compactMap {
-                let location = feeds[$0].request.location
-                return if case .http(let url) = location, !location.isLink { url } else { nil }
-            }
-            feeds[index].forEach?.parentURLs = urls.withoutRepeats()
-            let ancestors = reachable(from: [index], following: parents)
-            if reporting, !ancestors.keys.contains(where: { feeds[$0].forEach == nil }) {
-                forEachNodes[index]?.report(
-                    "no other feed fills `\(model.entities[entity].name)` first, so this one would have nothing to request"
-                )
-            }
+        }
+        for (parent, indexes) in links {
+            let sources = Set(reachable(from: [parent]) { Array(linkedFrom[$0] ?? []) }.keys)
+            let urls = direct.filter { !$0.entities.isDisjoint(with: sources) }.map(\.url).withoutRepeats()
+            for index in indexes { feeds[index].forEach?.parentURLs = urls }
         }
     }
 }

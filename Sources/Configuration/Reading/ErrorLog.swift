@@ -31,8 +31,9 @@ func cited(_ text: String) -> String {
     return "`\(String(start))\(start.endIndex == text.endIndex ? "" : "…")`"
 }
 
-func didYouMean(_ name: String, among candidates: [String]) -> String? {
-    nearestName(to: name, among: candidates).map { "Did you mean \(cited($0))?" }
+/// Looks at no more names than a model may have in one place.
+func didYouMean(_ name: String, among candidates: some Sequence<String>) -> String? {
+    nearestName(to: name, among: candidates.prefix(2000).sorted()).map { "Did you mean \(cited($0))?" }
 }
 
 /// The nearest of the names, or else the first few.

@@ -30,7 +30,8 @@ extension Node {
         switch (path.root, origin) {
         case (.current, _), (.last, .page), (.parent, .record), (.key, .record), (.index, .record): return path
         case (.last, _): return refuse("`$last` is only for the `path` of a paging cursor")
-        default: return refuse("`$parent`, `$key` and `$index` are only for `map` and `where`")
+        default:
+            return refuse("`$parent`, `$key` and `$index` are only for paths that are read in a record, as in `map`")
         }
     }
 

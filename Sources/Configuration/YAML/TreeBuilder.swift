@@ -67,7 +67,7 @@ struct TreeBuilder {
     private func undefinedAlias(_ name: String, at place: Place) -> YAMLNode {
         log.report(
             "this alias names no anchor that ends before it. "
-                + (didYouMean(name, among: anchors.keys.sorted()) ?? "Put quotes around text that starts with `*`"),
+                + (didYouMean(name, among: anchors.keys) ?? "Put quotes around text that starts with `*`"),
             at: place)
         return YAMLNode(.invalid, at: place)
     }

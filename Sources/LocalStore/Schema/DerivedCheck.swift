@@ -9,11 +9,27 @@ package enum DerivedCheck {
         package let message: String
     }
 
+    static let countLimit = 200
+    /// In bytes, with the expressions that it names written into it, as SQLite does when it compiles a statement.
+    static let lengthLimit = 100_000
+
     /// Opens no database for an entity that has no transient attribute.
     package static func faults(in entity: Int, of model: Model) -> [Fault] {
         let attributes = model.entities[entity].attributes
         let derived = attributes.indices.filter { attributes[$0].derived != nil }
         guard !derived.isEmpty else { return [] }
+        if let extra = derived.dropFirst(countLimit).first {
+            return [
+                Fault(attribute: extra, message: "is past the limit of \(countLimit) derived attributes in an entity")
+            ]
+        }
+        if let long = firstTooLong(among: derived, of: attributes) {
+            return [
+                Fault(
+                    attribute: long,
+                    message: "has over \(lengthLimit) bytes, counting the derived attributes that it uses")
+            ]
+        }
         let columns = model.columns(of: entity)
         var faults = derived.compactMap { index in
             attributes[index].derived.flatMap(lexicalFault).map { Fault(attribute: index, message: $0) }
@@ -29,6 +45,23 @@ package enum DerivedCheck {
             }
         }
         return faults
+    }
+
+    /// Each word that spells the name of a transient attribute counts as a use of it.
+    private static func firstTooLong(among derived: [Int], of attributes: [Attribute]) -> Int? {
+        let indexes = Dictionary(derived.map { (attributes[$0].name.lowercased(), $0) }) { first, _ in first }
+        var lengths: [Int: Int] = [:]
+        func length(of index: Int) -> Int {
+            if let known = lengths[index] { return known }
+            // A loop adds nothing here, and SQLite reports it.
+            lengths[index] = 0
+            let sql = attributes[index].derived ?? ""
+            let words = sql.lowercased().split { !$0.isLetter && !$0.isNumber && $0 != "_" }
+            let total = words.compactMap { indexes[String($0)] }.reduce(sql.utf8.count) { $0 + length(of: $1) }
+            lengths[index] = min(total, lengthLimit + 1)
+            return total
+        }
+        return derived.first { length(of: $0) > lengthLimit }
     }
 
     /// What SQLite has against a table in which these attributes are generated and the other columns plain.
