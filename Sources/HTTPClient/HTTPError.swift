@@ -39,6 +39,9 @@ package struct HTTPError: Error, Sendable, Equatable, CustomStringConvertible {
         case CURLE_COULDNT_CONNECT: self.init(.cannotConnect(errno: errno), text)
         case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY: self.init(.cannotResolve, text)
         case CURLE_OPERATION_TIMEDOUT: self.init(.timedOut, text)
+        case CURLE_RECV_ERROR where Self.namesCertificateAlert(text),
+            CURLE_SSL_CONNECT_ERROR where Self.namesCertificateAlert(text):
+            self.init(.certificate, text)
         case CURLE_HTTP2, CURLE_HTTP2_STREAM, CURLE_PARTIAL_FILE, CURLE_SSL_CONNECT_ERROR, CURLE_GOT_NOTHING,
             CURLE_SEND_ERROR, CURLE_RECV_ERROR, CURLE_SEND_FAIL_REWIND:
             self.init(.interrupted, text)
@@ -46,5 +49,11 @@ package struct HTTPError: Error, Sendable, Equatable, CustomStringConvertible {
             self.init(.certificate, text)
         default: self.init(.invalid, text)
         }
+    }
+
+    /// A server that refuses the client's certificate looks like a broken connection, but for OpenSSL's words.
+    private static func namesCertificateAlert(_ text: String) -> Bool {
+        let words = text.split(separator: " ").drop { $0 != "alert" }
+        return words.contains { $0.hasPrefix("certificate") || $0 == "ca" || $0 == "ca," }
     }
 }

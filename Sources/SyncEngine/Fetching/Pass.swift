@@ -82,7 +82,7 @@ struct Pass {
             checkpoint.cursor = CursorState(value: cursor, lastFullPass: resumed?.lastFullPass ?? plan.now).encoded
         }
         return Part(
-            coverage: resumed == nil ? .complete : .partial, totalMoved: pager.totalMoved, checkpoint: checkpoint)
+            coverage: resumed == nil ? .complete : .partial, totalMoved: pager.tally.totalMoved, checkpoint: checkpoint)
     }
 
     /// Makes the request an incremental one, unless a full pass is due.
@@ -123,7 +123,7 @@ struct Pass {
         }
         var page = Page(body: download.body, path: download.url.path)
         page.contentType = download.head.headers["Content-Type"]
-        page.recordsBefore = pager.received
+        page.recordsBefore = pager.tally.received
         return try map(page, label: label)
     }
 
@@ -153,7 +153,12 @@ struct Pass {
             try map(Page(body: try file.contents(context), path: path), label: plan.label(of: parent))
         }
         try file.checkUnchanged()
-        count(try mapped.get())
+        let summary = try mapped.get()
+        count(summary)
+        var tally = Tally(plan.feed.pagination)
+        try tally.add(summary, isRepeat: false)
+        try tally.checkNoMore()
+        try tally.checkTotal()
         // Reading a file again is cheap, and keeps its problems in the report until they are mended.
         let isKept = file.isSettled && spool.problems.isEmpty
         return Part(coverage: .complete, checkpoint: Checkpoint(validators: isKept ? validators.encoded : []))

@@ -190,7 +190,7 @@ final class Requester {
         switch error.kind {
         case .cancelled: return Failure.fetchCancelled
         case .timedOut: (failure.code, failure.hint) = (.timeout, "If it is only slow, raise `timeout`.")
-        case .certificate: (failure.code, failure.hint) = (.tls, "A private authority is named in `tls: {ca: FILE}`.")
+        case .certificate: (failure.code, failure.hint) = (.tls, "`tls` takes a private `ca`, and a `cert` and `key`.")
         default: break
         }
         return error.isTransient ? BrokenTransfer(failure: failure) : failure

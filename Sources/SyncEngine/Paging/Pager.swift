@@ -25,13 +25,9 @@ struct Pager {
 
     private(set) var request: PageRequest
     private(set) var pages = 0
-    /// The records on the pages so far.
-    private(set) var received = 0
-    private(set) var totalMoved = false
+    private(set) var tally: Tally
     private let pagination: Pagination
     private let first: PageRequest
-    private var total: Int?
-    private var totalPages: Int?
     private var emptyPagesInARow = 0
     private var requestDigests: Set<UInt64> = []
     /// The number of the page that had each list of keys.
@@ -39,6 +35,7 @@ struct Pager {
 
     init(_ pagination: Pagination, first: PageRequest) {
         (self.pagination, self.first) = (pagination, first)
+        tally = Tally(pagination)
         switch pagination.style {
         case .page(let parameter, let start, _), .offset(let parameter, let start):
             request = first.setting(parameter, to: .number("\(start)"))
@@ -61,14 +58,12 @@ struct Pager {
         requestDigests.insert(Digest.of(request.identity))
         let earlier = summary.received > 0 ? pagesByDigest.updateValue(pages, forKey: summary.digest) : nil
         if pagination.endsOnRepeat, earlier == pages - 1 {
-            try checkTotal()
+            try tally.checkTotal()
             return .endWithoutPage
         }
-        if earlier == nil { received += summary.received }
         emptyPagesInARow = summary.received == 0 ? emptyPagesInARow + 1 : 0
-        try readTotals(in: summary)
-        let hasMore = pagination.hasMore.flatMap { summary.found[$0] }.flatMap(Self.truth)
-        let next = hasMore == false ? nil : try following(answer, hasMore: hasMore == true)
+        try tally.add(summary, isRepeat: earlier != nil)
+        let next = tally.hasMore == false ? nil : try following(answer)
         // A last page that the server itself led to is no loop. The merge reports its keys as unstable.
         if let earlier, next != nil || pagination.countsPages {
             throw Self.loop("it lists the same records as page \(earlier)")
@@ -80,23 +75,19 @@ struct Pager {
             request = next
             return .next
         }
-        if next == nil, hasMore == true {
-            throw Failure(
-                .paging, "`has_more` says that more records follow, but nothing leads to them",
-                hint: "Check the paths under `paginate`.")
-        }
-        try checkTotal()
+        if next == nil { try tally.checkNoMore() }
+        try tally.checkTotal()
         return .end
     }
 
-    private func following(_ answer: Answer, hasMore: Bool) throws(Failure) -> PageRequest? {
+    private func following(_ answer: Answer) throws(Failure) -> PageRequest? {
         let found = answer.summary.found
-        let isAtTotal = total.map { received + skipped >= $0 } ?? false
+        let (hasMore, isAtTotal) = (tally.hasMore == true, tally.isAtTotal)
         switch pagination.style {
         case .none: return nil
         case .link: return try request(for: LinkHeader.next(in: answer.headers), from: answer.url)
         case .nextURL(let path):
-            guard let value = found[path], !Self.isNothing(value) else { return nil }
+            guard let value = found[path], !value.isNothing else { return nil }
             guard case .string(let link) = value else {
                 throw Failure(
                     .paging, "the link to the next page is not a string",
@@ -109,17 +100,17 @@ struct Pager {
                 case .path(let path): found[path]
                 case .header(let name): answer.headers[name].map(JSONLiteral.string)
                 }
-            return token.flatMap { Self.isNothing($0) ? nil : first.setting(parameter, to: $0) }
+            return token.flatMap { $0.isNothing ? nil : first.setting(parameter, to: $0) }
         case .page(let parameter, let start, _):
             let number = Int128(start) + Int128(pages)
             // Where pages count from 0, the last one's number is one less than their count.
-            let isAtLast = totalPages.map { number + (start == 0 ? 1 : 0) > Int128($0) } ?? false
+            let isAtLast = tally.totalPages.map { number + (start == 0 ? 1 : 0) > Int128($0) } ?? false
             let goesOn =
                 hasMore ? emptyPagesInARow < Self.emptyPageLimit : emptyPagesInARow == 0 && !isAtLast && !isAtTotal
             return goesOn ? first.setting(parameter, to: .number("\(number)")) : nil
         case .offset(let parameter, let start):
             guard emptyPagesInARow == 0, hasMore || !isAtTotal else { return nil }
-            return first.setting(parameter, to: .number("\(Int128(start) + Int128(received))"))
+            return first.setting(parameter, to: .number("\(Int128(start) + Int128(tally.received))"))
         }
     }
 
@@ -139,53 +130,10 @@ struct Pager {
         return next
     }
 
-    private mutating func readTotals(in summary: PageSummary) throws(Failure) {
-        if let stated = try Self.count(at: pagination.total, in: summary, option: "total") {
-            if let total, total != stated { totalMoved = true }
-            total = stated
-        }
-        if case .page(_, _, let path) = pagination.style {
-            totalPages = try Self.count(at: path, in: summary, option: "total_pages") ?? totalPages
-        }
-    }
-
-    /// The records before the first offset. A start of 1 only means that the server counts from there.
-    private var skipped: Int {
-        if case .offset(_, let start) = pagination.style, start > 1 { min(start, .max / 2) } else { 0 }
-    }
-
-    private func checkTotal() throws(Failure) {
-        guard let total, received + skipped < total else { return }
-        throw Failure(
-            .paging, "paging ended after \(received) records, short of the total of \(total) that the server stated",
-            hint: "If that total is only an estimate, take `total` out of `paginate`.")
-    }
-
     private static func loop(_ cause: String) -> Failure {
         Failure(
             .paging, "paging repeats itself: \(cause)",
             hint: "Check `paginate`. If the server answers with its last page again, set `repeat: end`.")
-    }
-
-    private static func count(at path: Path?, in summary: PageSummary, option: String) throws(Failure) -> Int? {
-        guard let value = path.flatMap({ summary.found[$0] }), value != .null, value != .string("") else { return nil }
-        // Some servers say -1 when they have not counted.
-        if let count = value.scalarText.flatMap(Double.init).flatMap(Int.init(exactly:)) {
-            return count < 0 ? nil : count
-        }
-        throw Failure(.paging, "what stands at `\(option)` is not a whole number", hint: "Check `paginate.\(option)`.")
-    }
-
-    private static func isNothing(_ value: JSONLiteral) -> Bool {
-        [.null, .boolean(false), .string(""), .array([]), .object([])].contains(value)
-    }
-
-    private static func truth(_ value: JSONLiteral) -> Bool {
-        switch value {
-        case .number(let text): Double(text) != 0
-        case .string(let text): !["", "false", "0", "no", "n"].contains(text.lowercased())
-        default: !isNothing(value)
-        }
     }
 }
 
