@@ -41,8 +41,8 @@ let package = Package(
         .testTarget(
             name: "SyncEngineTests",
             dependencies: [
-                "Bytes", "Configuration", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "SyncEngine",
-                "TestSupport",
+                "Bytes", "Configuration", "CZlib", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix",
+                "SyncEngine", "TestSupport",
             ]),
 
         .target(

@@ -51,7 +51,7 @@ final class BodyWriter {
     }
 
     private func keep(_ bytes: ByteSlice) throws {
-        guard !cancellation.isCancelled else { throw Failure.fetchCancelled }
+        guard !cancellation.isCancelled else { throw Failure.refreshCancelled }
         try meter.add(bytes: bytes.count)
         try body.append(bytes)
     }

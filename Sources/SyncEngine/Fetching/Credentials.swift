@@ -84,8 +84,12 @@ struct Credentials: Sendable {
         }
     }
 
+    static func basic(_ user: String, _ password: String) -> String {
+        "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
+    }
+
     private static func basic(_ user: String, _ password: String, _ redactor: Redactor) -> String {
-        let value = "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
+        let value = basic(user, password)
         redactor.add(value)
         return value
     }

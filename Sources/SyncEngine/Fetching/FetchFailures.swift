@@ -23,8 +23,6 @@ extension Failure.Code {
 }
 
 extension Failure {
-    static let fetchCancelled = Failure(.cancelled, "the refresh was cancelled")
-
     /// The same, with the place where it happened in front.
     func placed(at place: String?) -> Failure {
         guard let place, code != .cancelled, !message.hasPrefix(place) else { return self }

@@ -57,13 +57,6 @@ struct FetchPlan: Sendable {
         for value in values { bytes.appendValue(value) }
         return String(Digest.of(request, seed: Digest.of(bytes.slice)), radix: 16)
     }
-
-    /// How the map reads the member that is the cursor.
-    var cursorFormat: ValueReading.TimeFormat? {
-        guard let cursor = feed.incremental?.cursor else { return nil }
-        let fields = feed.mapping.loads.flatMap { feed.mapping.maps[$0.map].attributes }
-        return fields.compactMap { $0?.source == .path(cursor) ? $0?.reading.timeFormat : nil }.first
-    }
 }
 
 extension Mapping {

@@ -40,7 +40,7 @@ package struct Fetcher: Sendable {
         do {
             let harvest = try cancellation.during {
                 try gather(plan, context) {
-                    guard !cancellation.isCancelled else { throw Failure.fetchCancelled }
+                    guard !cancellation.isCancelled else { throw Failure.refreshCancelled }
                     try context.checkDeadline()
                     progress(context.meter.progress)
                 }

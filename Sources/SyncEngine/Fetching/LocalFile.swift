@@ -74,7 +74,7 @@ struct LocalFile {
         let start = ContinuousClock.now
         var watched = pollfd(fd: file.descriptor, events: Int16(POLLIN), revents: 0)
         while try systemCall("read \(path)", { poll(&watched, 1, 50) }) == 0 {
-            guard !context.cancellation.isCancelled else { throw Failure.fetchCancelled }
+            guard !context.cancellation.isCancelled else { throw Failure.refreshCancelled }
             guard start.duration(to: .now) < context.options.timeout else {
                 throw Failure(.timeout, "timed out: nothing came from \(path)", hint: "If it is slow, raise `timeout`.")
             }

@@ -90,7 +90,8 @@ struct Pass {
         guard let incremental = plan.feed.incremental, let state = CursorState(decoding: old.cursor),
             state.allowsIncrementalPass(now: plan.now, fullEvery: incremental.fullEvery)
         else { return nil }
-        let earlier = Lookback.subtract(incremental.lookback, from: state.value, format: plan.cursorFormat)
+        let earlier = Lookback.subtract(
+            incremental.lookback, from: state.value, format: plan.feed.cursorReading?.timeFormat)
         if earlier == nil { outcome.warning = "`lookback` has no effect, because the cursor is not a time or a number" }
         request.set(incremental.parameter, to: earlier ?? state.value)
         return state

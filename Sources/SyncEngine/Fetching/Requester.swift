@@ -74,7 +74,7 @@ final class Requester {
                 if attempt > 1 { failure.message += " (after \(attempt) attempts)" }
                 throw failure
             }
-            guard context.cancellation.sleep(for: wait) else { throw Failure.fetchCancelled }
+            guard context.cancellation.sleep(for: wait) else { throw Failure.refreshCancelled }
             attempt += 1
         }
     }
@@ -188,7 +188,7 @@ final class Requester {
         guard let error = error as? HTTPError else { return error }
         var failure = Failure(.network, "\(url.shown): \(error)")
         switch error.kind {
-        case .cancelled: return Failure.fetchCancelled
+        case .cancelled: return Failure.refreshCancelled
         case .timedOut: (failure.code, failure.hint) = (.timeout, "If it is only slow, raise `timeout`.")
         case .certificate: (failure.code, failure.hint) = (.tls, "`tls` takes a private `ca`, and a `cert` and `key`.")
         default: break

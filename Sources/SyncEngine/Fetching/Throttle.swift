@@ -18,7 +18,7 @@ final class Throttle: Sendable {
                 return .zero
             }
             if wait == .zero { return }
-            guard cancellation.sleep(for: wait) else { throw .fetchCancelled }
+            guard cancellation.sleep(for: wait) else { throw .refreshCancelled }
         }
     }
 

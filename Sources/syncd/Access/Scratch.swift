@@ -9,10 +9,14 @@ enum Scratch {
     /// The directories in use, for whoever ends the process early.
     private static let directories = Monitor<Set<String>>([])
 
+    /// Where large temporary files go.
+    static var parent: String {
+        ThisProcess.variable("TMPDIR") ?? (access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp")
+    }
+
     static func withCopy<Result>(of configuration: Configuration, _ body: (LockedStore) throws -> Result) throws
         -> Result
     {
-        let parent = ThisProcess.variable("TMPDIR") ?? (access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp")
         let directory = try directories.withLock {
             $0.insert(try FileSystem.makeUniqueDirectory(prefix: parent + "/syncd-")).memberAfterInsert
         }

@@ -24,7 +24,11 @@ struct CheckpointTests {
             ("", [.items([1], headers: ["Last-Modified": date, "Date": later])], true),
             ("", [.items([1], headers: ["Last-Modified": date, "Date": date])], false),
             ("method: POST", [.items([1], headers: ["ETag": "a"])], false),
-            ("", [.items([1], headers: ["ETag": "a", "Link": "<b>; rel=next"]), .items([2], headers: ["ETag": "b"])], false),
+            (
+                "",
+                [.items([1], headers: ["ETag": "a", "Link": "<b>; rel=next"]), .items([2], headers: ["ETag": "b"])],
+                false
+            ),
         ]
         let kept = try cases.map { try !FetchBench($0.0, replies: $0.1).fetch().parts[0].checkpoint.validators.isEmpty }
         #expect(kept == cases.map(\.2))
@@ -33,7 +37,8 @@ struct CheckpointTests {
     @Test func aNextLinkOnA304BringsAFullPass() throws {
         let link = ["Link": "<b>; rel=next"]
         let bench = try FetchBench(replies: [
-            .items([1], headers: ["ETag": "a"]), Reply(status: 304, headers: link), .items([1], headers: link), .items([2]),
+            .items([1], headers: ["ETag": "a"]), Reply(status: 304, headers: link), .items([1], headers: link),
+            .items([2]),
         ])
         try bench.fetch()
         #expect(try bench.fetch().ids == [1, 2])

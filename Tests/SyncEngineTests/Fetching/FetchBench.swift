@@ -47,7 +47,8 @@ final class FetchBench {
     func setParents(_ names: [String?], archived: Set<String> = []) {
         parents = names.enumerated().map { index, name in
             let values: [Value] = [
-                .integer(Int64(index)), name.map { Value($0) } ?? .null, .integer(archived.contains(name ?? "") ? 1 : 0),
+                .integer(Int64(index)), name.map { Value($0) } ?? .null,
+                .integer(archived.contains(name ?? "") ? 1 : 0),
             ]
             return Parent(key: Array("\(index)".utf8), values: values)
         }

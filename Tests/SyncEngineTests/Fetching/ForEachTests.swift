@@ -23,7 +23,9 @@ struct ForEachTests {
             arrived.update { $0 += 1 }
             // The first parent is answered only when all that the window allows have been asked for.
             guard request.path == "/0" else { return .items([Int(request.path.dropFirst()) ?? -1]) }
-            return .items([arrived.wait(timeout: .seconds(60)) { $0 >= Fetcher.window ? $0 - Fetcher.window : nil } ?? -1])
+            return .items([
+                arrived.wait(timeout: .seconds(60)) { $0 >= Fetcher.window ? $0 - Fetcher.window : nil } ?? -1
+            ])
         }
         let fetched = try bench.fetch()
         #expect(fetched.ids == Array(0..<200) && fetched.parts.map(\.id) == bench.parents.map(\.key))
@@ -31,10 +33,12 @@ struct ForEachTests {
     }
 
     @Test func valuesAreEncodedAndCannotClimb() throws {
-        let bench = try bench(["a/../b?c#d é", "..", ".", "", nil, "old"], options: "for_each: {entity: repo, where: {archived: false}}")
+        let bench = try bench(
+            ["a/../b?c#d é", "..", ".", "", nil, "old"], options: "for_each: {entity: repo, where: {archived: false}}")
         let fetched = try bench.fetch()
         #expect(bench.targets == ["/repos/a%2F..%2Fb%3Fc%23d%20%C3%A9/items"])
-        #expect(fetched.parts.count == 5 && fetched.problems.map(\.code) == Array(repeating: "parent_skipped", count: 4))
+        #expect(
+            fetched.parts.count == 5 && fetched.problems.map(\.code) == Array(repeating: "parent_skipped", count: 4))
     }
 
     @Test func aFileTemplateStaysInItsDirectory() throws {
@@ -58,7 +62,8 @@ struct ForEachTests {
 
     @Test func aMissingParentIsAProblemAndABrokenOneAFailure() throws {
         let bench = try bench(["a", "gone"], url: "UP/{name}") {
-            $0.path == "/a" ? .items([1]) : $0.path == "/slow" ? .silence : Reply(status: $0.path == "/gone" ? 404 : 500)
+            $0.path == "/a"
+                ? .items([1]) : $0.path == "/slow" ? .silence : Reply(status: $0.path == "/gone" ? 404 : 500)
         }
         let fetched = try bench.fetch()
         #expect(fetched.parts.map(\.coverage) == [.complete, .complete])

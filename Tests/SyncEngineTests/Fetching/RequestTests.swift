@@ -52,7 +52,7 @@ struct RequestTests {
         let (throttle, cancelled) = (Throttle(spacing: .seconds(3600)), Cancellation())
         cancelled.cancel()
         try throttle.awaitTurn(cancelled)
-        #expect(throws: Failure.fetchCancelled) { try throttle.awaitTurn(cancelled) }
+        #expect(throws: Failure.refreshCancelled) { try throttle.awaitTurn(cancelled) }
     }
 
     @Test(arguments: [("timeout: 30ms", Failure.Code.timeout), ("max_time: 30ms", .maxTime)])
@@ -86,7 +86,9 @@ struct RequestTests {
     }
 
     @Test func failsOnlyIfEveryRecordIsRejected() throws {
-        let bench = try FetchBench(replies: [.json(#"{"data":[{"id":"x"},{"id":1}]}"#), .json(#"{"data":[{"id":"x"}]}"#)])
+        let bench = try FetchBench(replies: [
+            .json(#"{"data":[{"id":"x"},{"id":1}]}"#), .json(#"{"data":[{"id":"x"}]}"#),
+        ])
         #expect(try bench.fetch().harvest.spool.rejected == 1)
         let failure = try bench.failure()
         #expect(failure?.code == .rejected && failure?.message.contains("data[0].id") == true)

@@ -42,7 +42,9 @@ struct SecretTests {
             case 1: .json(#"{"data":[],"error":"no hunter2\/a b\u002bc"}"#)
             case 2: .json(#"{"data":[{"id":"\#(padding + Self.secret)"}]}"#)
             default:
-                .json(#"{"data":[{"id":1,"at":"\#(Self.secret)"},{"id":"\#(Self.secret)"}]}"#, headers: ["ETag": Self.secret])
+                .json(
+                    #"{"data":[{"id":1,"at":"\#(Self.secret)"},{"id":"\#(Self.secret)"}]}"#,
+                    headers: ["ETag": Self.secret])
             }
         }
         var said = try (0..<3).map { _ in try bench.failure()?.description ?? "" }
@@ -85,7 +87,9 @@ struct SecretTests {
     @Test func anOAuth2TokenIsKeptAndRenewedOnceWhenRefused() throws {
         let options = "auth: {oauth2: {token_url: UP/token, client_id: app, client_secret: {env: KEY}, scope: a b}}"
         let bench = try bench(options) { request in
-            if request.path == "/token" { return .json(#"{"access_token":"token-\#(request.index)","expires_in":"900"}"#) }
+            if request.path == "/token" {
+                return .json(#"{"access_token":"token-\#(request.index)","expires_in":"900"}"#)
+            }
             let token = request.headers["authorization"] ?? ""
             return token == "Bearer token-2" && request.index < 5 ? .items([1]) : .json(token, status: 401)
         }

@@ -1,4 +1,3 @@
-import Foundation
 import Model
 import TestSupport
 import Testing
@@ -6,49 +5,34 @@ import Testing
 @testable import SyncEngine
 
 /// `openssl s_server` on a loopback port. It serves the files of its directory, which also holds its certificates.
-private final class TLSServer {
+private struct TLSServer {
     let port: Int
-    private let process: Process
+    let process: ChildProcess
 
-    init(in directory: String, demandsCertificate: Bool) throws {
+    init(in directory: String, demandsCertificate: Bool) async throws {
+        func openssl(_ words: String) throws -> ChildProcess {
+            try ChildProcess(
+                "/usr/bin/env", ["-C", directory, "openssl"] + words.split(separator: " ").map(String.init))
+        }
         for (name, issuer) in [("ca", nil), ("stranger", nil), ("server", "ca"), ("client", "ca")] {
             let signing = issuer.map { " -CA \($0).pem -CAkey \($0).key -addext subjectAltName=IP:127.0.0.1" } ?? ""
             let request = "req -x509 -newkey ed25519 -nodes -subj /CN=\(name) -keyout \(name).key -out \(name).pem"
-            // Its output ends when it does.
-            _ = try Self.openssl(request + signing, in: directory).output.readToEnd()
+            try await openssl(request + signing).finish()
         }
         let demand = demandsCertificate ? " -Verify 1 -verify_return_error -CAfile ca.pem" : ""
-        let started = try Self.openssl(
-            "s_server -WWW -accept 127.0.0.1:0 -cert server.pem -key server.key" + demand, in: directory)
-        process = started.process
-        var said = ""
-        while !said.contains(/ACCEPT .*\n/), case let piece = started.output.availableData, !piece.isEmpty {
-            said += String(decoding: piece, as: UTF8.self)
-        }
-        port = try #require(said.firstMatch(of: /ACCEPT .*:(\d+)/).flatMap { Int($0.1) }, "\(said)")
-        output = started.output
-    }
-
-    /// Kept open, or the server would die of its next message.
-    private let output: FileHandle
-
-    deinit { kill(process.processIdentifier, SIGKILL) }
-
-    private static func openssl(_ words: String, in directory: String) throws -> (process: Process, output: FileHandle) {
-        let (process, pipe) = (Process(), Pipe())
-        process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
-        process.arguments = ["env", "-C", directory, "openssl"] + words.split(separator: " ").map(String.init)
-        (process.standardOutput, process.standardError) = (pipe, pipe)
-        try process.run()
-        return (process, pipe.fileHandleForReading)
+        let process = try openssl("s_server -WWW -accept 127.0.0.1:0 -cert server.pem -key server.key" + demand)
+        let announcement = /ACCEPT .*:(\d+)\n/
+        try await process.wait { process.output.contains(announcement) }
+        port = try #require(process.output.firstMatch(of: announcement).flatMap { Int($0.1) })
+        self.process = process
     }
 }
 
 struct TLSTests {
-    @Test(arguments: [false, true]) func certificatesAreCheckedOnBothSides(demandsCertificate: Bool) throws {
+    @Test(arguments: [false, true]) func certificatesAreCheckedOnBothSides(demandsCertificate: Bool) async throws {
         let bench = try FetchBench()
         try bench.directory.write("items", #"{"data":[{"id":1}]}"#)
-        let server = try TLSServer(in: bench.directory.path, demandsCertificate: demandsCertificate)
+        let server = try await TLSServer(in: bench.directory.path, demandsCertificate: demandsCertificate)
         defer { withExtendedLifetime(server) {} }
         let full = "tls: {ca: ca.pem, cert: client.pem, key: client.key}"
         let cases: [(host: String, options: String, code: Failure.Code?)] = [

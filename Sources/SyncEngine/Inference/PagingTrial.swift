@@ -1,0 +1,135 @@
+import HTTPClient
+import JSONStream
+import Model
+
+/// Tries the proposed ways of paging against the server, until one brings a second page.
+struct PagingTrial {
+    struct Verdict {
+        var pagination: Pagination?
+        var doubt: String?
+        /// More records to learn from.
+        var secondPage: Sample?
+        var losesPages = false
+    }
+
+    static let requestLimit = 16
+
+    let sample: Sample
+    let list: RecordList
+    let first: PageRequest
+    /// Throws if the server refuses.
+    let fetch: (PageRequest) throws -> Sample
+
+    func run() -> Verdict {
+        let clues = PagingClues(sample, list: list)
+        var requests = 0
+        var failed: Pagination?
+        for proposal in clues.proposals where requests < Self.requestLimit {
+            var pagination = proposal.pagination
+            var opening = open(pagination)
+            if case .failure(let failure) = opening, failure.code == .otherOrigin {
+                pagination.rebases = true
+                opening = open(pagination)
+            }
+            guard case .success(let (pager, step)) = opening else { continue }
+            guard step == .next else {
+                guard proposal.isShown, failed == nil else { continue }
+                return Verdict(
+                    pagination: pagination, doubt: "the feed has one page today, so this could not be tried.")
+            }
+            requests += 1
+            if let verdict = confirm(pagination, pager: pager, requests: &requests) { return verdict }
+            failed = failed ?? pagination
+        }
+        let hasLink = LinkHeader.next(in: sample.headers) != nil
+        guard clues.showsMore || failed?.countsPages == false else { return Verdict() }
+        var none = Pagination()
+        none.style = hasLink ? .none : .link
+        let attempt = failed.map { " `paginate: \($0.written.inline())` brought no second page." } ?? ""
+        let doubt = "the response suggests more records than it holds, and ONLY ITS FIRST PAGE IS MIRRORED.\(attempt)"
+        return Verdict(pagination: none, doubt: doubt, losesPages: true)
+    }
+
+    private func open(_ pagination: Pagination) -> Result<(Pager, Pager.Step), Failure> {
+        var pager = Pager(pagination, first: first)
+        return Result { () throws(Failure) in
+            let step = try pager.advance(after: answer(sample, pagination, number: 1))
+            return (pager, step)
+        }
+    }
+
+    private func confirm(_ pagination: Pagination, pager: Pager, requests: inout Int) -> Verdict? {
+        var pager = pager
+        guard let second = try? fetch(pager.request) else {
+            // A link needs no guessing, so a failure is the server's and not ours.
+            guard pagination.followsLinks, !pagination.rebases else { return nil }
+            return Verdict(pagination: pagination, doubt: "the second page could not be fetched.")
+        }
+        guard list.records(in: second.document) != nil, !repeatsSample(second),
+            (try? pager.advance(after: answer(second, pagination, number: 2))) != nil
+        else { return nil }
+        var doubt = pagination.rebases ? "its links name another host, so only their path and query are used." : nil
+        if pagination.countsPages {
+            // A wrong start would lose the first page. The user's own URL may be for a later one.
+            let opening = Pager(pagination, first: first).request
+            if Set(opening.url.parameters.map(\.name)) != Set(first.url.parameters.map(\.name)) {
+                requests += 1
+                guard let start = try? fetch(opening), repeatsSample(start) else { return nil }
+            } else if opening != first {
+                doubt = "the URL asks for a later page, and this starts at the first."
+            }
+        }
+        return Verdict(pagination: pagination, doubt: doubt, secondPage: second)
+    }
+
+    /// Live records change between two requests, so they are compared by id where they have one.
+    private func repeatsSample(_ other: Sample) -> Bool {
+        let pages = [sample, other].map { list.records(in: $0.document) ?? [] }
+        let id = Series(pages[0].map(\.value)).idMember
+        let identities = pages.map { page in
+            Set(page.map { record in id.flatMap { record.value[$0]?.keyText } ?? "\(record.key ?? "")\(record.value)" })
+        }
+        return identities[0].intersection(identities[1]).count * 2 > identities[1].count
+    }
+
+    private func answer(_ page: Sample, _ pagination: Pagination, number: UInt64) -> Pager.Answer {
+        let records = list.records(in: page.document) ?? []
+        var summary = PageSummary()
+        (summary.received, summary.digest) = (records.count, number)
+        for path in pagination.wantedPaths {
+            summary.found[path] = (path.root == .last ? records.last?.value : page.document)?.value(at: path.steps)
+        }
+        return Pager.Answer(url: page.url ?? first.url, headers: page.headers, summary: summary)
+    }
+}
+
+extension Pagination {
+    var followsLinks: Bool { if case .nextURL = style { true } else { style == .link } }
+
+    var written: YAMLText {
+        func entry(_ name: String, _ path: Path?) -> [YAMLText.Entry] {
+            path.map { [.init(name, $0.description)] } ?? []
+        }
+        func entry(_ parameter: Parameter) -> [YAMLText.Entry] {
+            switch parameter {
+            case .query(let name): [.init("param", name)]
+            case .body(let names): [.init("body_param", names.joined(separator: "."))]
+            }
+        }
+        let own: (style: String, options: [YAMLText.Entry])
+        switch style {
+        case .none: return .word("none")
+        case .link: own = ("link", [])
+        case .nextURL(let path): own = ("next_url", entry("path", path))
+        case .cursor(.path(let path), let parameter): own = ("cursor", entry("path", path) + entry(parameter))
+        case .cursor(.header(let name), let parameter): own = ("cursor", [.init("header", name)] + entry(parameter))
+        case .page(let parameter, let start, let totalPages):
+            own = ("page", entry(parameter) + [.init("start", .word("\(start)"))] + entry("total_pages", totalPages))
+        case .offset(let parameter, let start):
+            own = ("offset", entry(parameter) + (start == 0 ? [] : [.init("start", .word("\(start)"))]))
+        }
+        return .flow(
+            [.init("style", own.style)] + own.options + entry("has_more", hasMore) + entry("total", total)
+                + (rebases ? [.init("rebase", .word("true"))] : []))
+    }
+}

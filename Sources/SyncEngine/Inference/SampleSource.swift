@@ -1,0 +1,157 @@
+import Bytes
+import Glibc
+import HTTPClient
+import JSONStream
+import Model
+import Posix
+
+/// What the user pointed at, as a request and as the lines that configure it. Its secrets move to variables.
+struct SampleSource {
+    /// Headers that say how to answer, and not who asks. Any other may be a secret.
+    private static let openHeaders = [
+        "accept", "useragent", "contenttype", "prefer", "cachecontrol", "referer", "origin",
+    ]
+    private static let emptyPathWords: Set = [
+        "api", "index", "json", "feed", "data", "list", "all", "search", "stdin", "dev", "fd", "query", "latest",
+    ]
+
+    /// What the records might be called, going by the path.
+    let name: String
+    private(set) var options = RequestOptions(location: .file(""))
+    /// The secrets, by the variable that the configuration reads each from.
+    private(set) var secrets: [(variable: String, value: String, meaning: String)] = []
+    private(set) var url: HTTPURL?
+
+    init(_ text: String, headers: [String]) throws(Failure) {
+        let scheme = text.prefix { $0 != ":" }.lowercased()
+        let hasScheme = text.dropFirst(scheme.count).hasPrefix("://")
+        guard hasScheme, scheme != "file" else {
+            guard headers.isEmpty else { throw Failure(.badSource, "a file takes no --header") }
+            let named = hasScheme ? HTTPURL.decode(String(text.dropFirst(7).drop { $0 != "/" })) : text
+            let path = try Self.absolute(named == "-" ? "/dev/stdin" : named)
+            name = Self.name(inPath: FileSystem.name(of: path))
+            options.location = .file(path)
+            return
+        }
+        guard var url = HTTPURL(text) else { throw Failure(.badSource, "that is not a valid http or https URL") }
+        name = Self.name(inPath: HTTPURL.decode(url.path))
+        options.retries = 1
+        for header in headers { try add(header: header) }
+        if let (user, password) = url.login, options.authentication == nil { add(user: user, password: password) }
+        url.userInfo = nil
+        for (name, value) in url.parameters where Self.isSecret(name, value) {
+            url.setParameter(name, to: nil)
+            guard !options.query.contains(where: { $0.name == name }) else { continue }
+            options.query.append(Setting(name: name, content: .secret(hide(value, as: name, "the parameter \(name)"))))
+        }
+        // Braces would be taken for a placeholder.
+        options.location = .http(HTTPURL.encode(url.text.utf8) { !"{}".utf8.contains($0) })
+        self.url = url
+    }
+
+    var entries: [YAMLText.Entry] {
+        var entries: [YAMLText.Entry] =
+            switch options.location {
+            case .http(let text): [.init("url", text)]
+            case .file(let path):
+                [
+                    .init(
+                        "url", path,
+                        comment: path.hasPrefix("/dev/") ? "The sample came from a pipe. Name the feed here." : nil)
+                ]
+            }
+        switch options.authentication {
+        case .bearer(let token): entries.append(.init("auth", .flow([.init("bearer", Self.text(.secret(token)))])))
+        case .basic(let user, let password):
+            let login: [YAMLText.Entry] = [
+                .init("user", Self.text(user)), .init("password", Self.text(.secret(password))),
+            ]
+            entries.append(.init("auth", .flow([.init("basic", .flow(login))])))
+        default: break
+        }
+        for (name, settings) in [("headers", options.headers), ("query", options.query)] where !settings.isEmpty {
+            entries.append(.init(name, .block(settings.map { .init($0.name, Self.text($0.content)) })))
+        }
+        return entries
+    }
+
+    private mutating func add(header: String) throws(Failure) {
+        let name = String(header.prefix { $0 != ":" })
+        let value = header.dropFirst(name.count + 1).description.withSlice(\.trimmed.string)
+        var probe: HTTPHeaders = [:]
+        probe.add(name, value)
+        // The header is not quoted, since a malformed one may be all secret.
+        guard name != header, probe.fields.allSatisfy(\.isSendable) else {
+            throw Failure(.badSource, "a --header is not of the form 'NAME: VALUE'")
+        }
+        let folded = name.folded
+        options.headers.removeAll { $0.name.lowercased() == name.lowercased() }
+        if folded == "authorization", value.lowercased().hasPrefix("bearer ") {
+            let token = String(value.dropFirst(7).drop { $0 == " " })
+            options.authentication = .bearer(hide(token, as: "token", "the bearer token, without the word Bearer"))
+        } else if value.isEmpty || Self.openHeaders.contains(where: folded.hasPrefix) || folded.hasSuffix("version") {
+            options.headers.append(Setting(name: name, content: .plain(value)))
+        } else {
+            options.headers.append(Setting(name: name, content: .secret(hide(value, as: name, "the header \(name)"))))
+        }
+    }
+
+    private mutating func add(user: String, password: String) {
+        guard !options.headers.contains(where: { $0.name.folded == "authorization" }) else { return }
+        guard !password.isEmpty else {
+            // The user is the token, and `basic` needs a password.
+            let meaning = "the word Basic, a space, and the URL's user with a colon after it in Base64"
+            let secret = hide(Credentials.basic(user, ""), as: "authorization", meaning)
+            return options.headers.append(Setting(name: "Authorization", content: .secret(secret)))
+        }
+        // Some services take a token as the user, with a stand-in for the password.
+        let isToken = user.count >= 16 && !user.contains("@") || password.count == 1 || password == "x-oauth-basic"
+        options.authentication = .basic(
+            user: isToken ? .secret(hide(user, as: "user", "the URL's user")) : .plain(user),
+            password: hide(password, as: "password", "the URL's password"))
+    }
+
+    private mutating func hide(_ value: String, as label: String, _ meaning: String) -> Secret {
+        var pool = NamePool()
+        for secret in secrets { _ = pool.reserve(secret.variable) }
+        let variable = pool.claim(["\(name)_\(label)"]).uppercased()
+        secrets.append((variable, value, meaning))
+        return .environment(variable)
+    }
+
+    private static func text(_ content: Setting.Content) -> YAMLText {
+        switch content {
+        case .plain(let text): .text(text)
+        case .secret(.environment(let name)): .flow([.init("env", name)])
+        case .secret(.file(let path)): .flow([.init("file", path)])
+        case .secret(.credential(let name)): .flow([.init("credential", name)])
+        }
+    }
+
+    /// By its name, or because its value is a long run of letters and digits that is not said to be an id.
+    private static func isSecret(_ name: String, _ value: String) -> Bool {
+        let isRandom = value.utf8.split { !$0.isASCIILetter && !$0.isASCIIDigit }.contains { run in
+            run.count >= 20 && run.contains(where: \.isASCIIDigit) && run.contains(where: \.isASCIILetter)
+        }
+        return !value.isEmpty && (Credentials.suggestsSecret(name) || (isRandom && !name.folded.hasSuffix("id")))
+    }
+
+    /// The configuration may be saved anywhere, and its relative paths start from there.
+    private static func absolute(_ path: String) throws(Failure) -> String {
+        guard (try? FileSystem.status(of: path)) != nil else {
+            let shown = path.prefix { $0 != "?" }.split(separator: "@").last ?? ""
+            throw Failure(.source, "there is no file \(shown)", hint: "A URL starts with http:// or https://.")
+        }
+        return path.hasPrefix("/dev/")
+            ? path : FileSystem.resolved(FileSystem.directory(of: path)) + "/" + FileSystem.name(of: path)
+    }
+
+    private static func name(inPath path: String) -> String {
+        let stems = path.split(separator: "/").map { String($0.prefix { $0 != "." }) }
+        let telling = stems.last { stem in
+            stem.count > 2 && stem.utf8.first?.isASCIILetter == true && stem.count(where: \.isNumber) < 2
+                && !emptyPathWords.contains(stem.lowercased())
+        }
+        return telling.map { NamePool.valid($0.lowercased()) } ?? "items"
+    }
+}

@@ -1,0 +1,108 @@
+import Model
+import TestSupport
+import Testing
+
+@testable import SyncEngine
+
+struct InferredRequestTests {
+    /// A server with five records, two to a page.
+    struct Style: Sendable, CustomTestStringConvertible {
+        /// What `paginate` should say.
+        let testDescription: String
+        let parameter: String
+        /// The first record's index for a value of the parameter.
+        var start: @Sendable (Int) -> Int = { $0 }
+        /// Members and headers, where NEXT is the next index, PAGE this page's number, and MORE a boolean.
+        var members = ""
+        var header: (name: String, value: String)?
+
+        func reply(to request: LoopbackServer.Request) -> Reply {
+            let first = min(max(request.query[parameter].flatMap { Int($0) }.map(start) ?? 0, 0), 5)
+            let hasMore = first + 2 < 5
+            func fill(_ text: String) -> String {
+                let ended = hasMore ? text : text.replacing(/'[^']*NEXT'/, with: "null")
+                return ended.replacing("NEXT", with: "\(first + 2)").replacing("PAGE", with: "\(first / 2 + 1)")
+                    .replacing("MORE", with: "\(hasMore)").replacing("'", with: "\"")
+            }
+            let headers = header.flatMap { hasMore ? [$0.name: fill($0.value)] : nil } ?? [:]
+            return .items(first..<min(first + 2, 5), fill(members), headers: headers)
+        }
+    }
+
+    static let styles = [
+        Style(testDescription: "{style: link}", parameter: "o", header: ("Link", "<?o=NEXT>; rel=next")),
+        Style(
+            testDescription: "{style: link, rebase: true}", parameter: "o",
+            header: ("Link", "<http://localhost:1/items?o=NEXT>; rel=next")),
+        Style(
+            testDescription: "{style: next_url, path: next, total: count}", parameter: "o",
+            members: "'count':5,'next':'/items?o=NEXT'"),
+        Style(
+            testDescription: "{style: next_url, path: _links.next.href}", parameter: "o",
+            members: "'count':2,'_links':{'next':{'href':'?o=NEXT'}}"),
+        Style(
+            testDescription: "{style: cursor, path: meta.next_cursor, param: cursor}", parameter: "cursor",
+            members: "'meta':{'cursor':null,'next_cursor':'NEXT'}"),
+        Style(
+            testDescription: "{style: cursor, path: nextPageToken, param: page_token}", parameter: "page_token",
+            members: "'nextPageToken':'NEXT'"),
+        Style(
+            testDescription: "{style: cursor, path: pageInfo.endCursor, param: after, has_more: pageInfo.hasNextPage}",
+            parameter: "after", members: "'pageInfo':{'endCursor':'NEXT','hasNextPage':MORE}"),
+        Style(
+            testDescription: "{style: cursor, header: X-Next-Cursor, param: cursor}", parameter: "cursor",
+            header: ("X-Next-Cursor", "NEXT")),
+        Style(
+            testDescription: "{style: cursor, path: $last.id, param: starting_after, has_more: has_more}",
+            parameter: "starting_after", start: { $0 + 1 }, members: "'has_more':MORE"),
+        Style(
+            testDescription: "{style: page, param: page, start: 1, total_pages: total_pages, total: total}",
+            parameter: "page", start: { $0 * 2 - 2 }, members: "'page':PAGE,'total_pages':3,'total':5"),
+        Style(
+            testDescription: "{style: page, param: page, start: 0}", parameter: "page", start: { $0 * 2 },
+            header: ("X-Total-Count", "5")),
+        Style(
+            testDescription: "{style: offset, param: startAt, total: total}", parameter: "startAt",
+            members: "'startAt':0,'total':5"),
+        Style(testDescription: "{style: offset, param: skip, total: total}", parameter: "skip", members: "'total':5"),
+    ]
+
+    @Test(arguments: styles) func recognisesPaging(style: Style) throws {
+        let server = try LoopbackServer(style.reply)
+        let inferred = try InferredFeed(server.url + "/items")
+        #expect(inferred.text.contains("paginate: \(style.testDescription)\n"), "\(inferred.text)")
+        #expect(try inferred.refresh() == [5])
+        server.stop()
+    }
+
+    @Test(arguments: [(#""next":null"#, "one page today"), (#""total":9,"next_cursor":"a""#, "FIRST PAGE")])
+    func saysSoWhenPagingCouldNotBeConfirmed(members: String, words: String) throws {
+        let server = try LoopbackServer(replies: [.items([1, 2], members)])
+        let inferred = try InferredFeed(server.url)
+        #expect(try inferred.text.contains(words) && inferred.refresh() == [2], "\(inferred.text)")
+        #expect(server.requests.count <= PagingTrial.requestLimit + 3)
+    }
+
+    @Test func secretsBecomeVariablesThatSendTheSameRequest() throws {
+        let server = try LoopbackServer(replies: [.items([1])])
+        let long = "hunter2hunter2hunter2x"
+        let url = "http://me:hunter3@127.0.0.1:\(server.port)/items?q=%7Ba%7D&api_key=hunter4&k=\(long)"
+        let inferred = try InferredFeed(url, headers: ["X-Who: hunter5", "Accept: text/json"])
+        #expect(!inferred.text.contains("hunter") && inferred.text.contains("Accept: text/json"))
+        let secrets = [
+            "ITEMS_PASSWORD": "hunter3", "ITEMS_API_KEY": "hunter4", "ITEMS_K": long, "ITEMS_X_WHO": "hunter5",
+        ]
+        #expect(try inferred.refresh(environment: secrets) == [1])
+        let requests = server.requests
+        #expect(requests[0].target == "/items?q=%7Ba%7D&api_key=hunter4&k=\(long)")
+        #expect(requests[0].target == requests[1].target && requests[0].headers == requests[1].headers)
+    }
+
+    @Test(arguments: ["Authorization: Bearer hunter2", "Bearer hunter2", "X Key: hunter2"])
+    func noFailureQuotesASecret(header: String) throws {
+        let server = try LoopbackServer { .json($0.headers["authorization"] ?? "", status: 401) }
+        let failure = #expect(throws: Failure.self) { try InferredFeed(server.url, headers: [header]) }
+        #expect(failure?.description.contains("hunter") == false)
+        server.stop()
+    }
+}
