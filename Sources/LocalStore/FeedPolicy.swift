@@ -25,6 +25,8 @@ package struct FeedPolicy: Sendable, Equatable {
 
 extension Failure.Code {
     package static let store = Self(rawValue: "store")
+    /// Nothing has been written yet.
+    package static let noStore = Self(rawValue: "no_store")
     package static let diskFull = Self(rawValue: "disk_full")
     package static let shrinkGuard = Self(rawValue: "shrink_guard")
     /// Every record was rejected, or one was under `on_reject: fail`.

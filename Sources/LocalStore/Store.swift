@@ -18,47 +18,143 @@ package final class Store: Sendable {
         }
     }
 
+    private struct Side {
+        var connection: Connection?
+        var adopted: (setup: Setup, catalog: Catalog)?
+    }
+
     package let path: String
+    private let writing: Monitor<Side>
+    /// A connection of its own, so that a fetch can start during a merge.
+    private let reading = Monitor(Side())
 
     /// Opens or creates the file. Nothing else works until `adopt` has succeeded once.
-    package init(path: String) throws(Failure) { self.path = path }
+    package init(path: String) throws(Failure) {
+        self.path = path
+        writing = Monitor(Side(connection: try StoreFile.explaining(path) { try StoreFile.openToWrite(path) }))
+    }
+
+    deinit { close() }
 
     /// Brings the store to `setup` in one transaction. Where that would lose data it throws `data_loss` and keeps
     /// the earlier setup, unless `allowLoss`. A dry run changes nothing and gives the losses without throwing.
     @discardableResult
     package func adopt(_ setup: Setup, allowLoss: Bool = false, dryRun: Bool = false) throws(Failure) -> Migration {
-        throw Failure(.store, "not built")
+        try StoreFile.explaining(path) {
+            try writing.withLock { side in
+                guard let connection = side.connection else { throw Failure.stopped }
+                let migration = try Migrator.migrate(connection, to: setup, allowLoss: allowLoss, dryRun: dryRun)
+                if dryRun { return migration }
+                side.adopted = (setup, try Catalog(Layout(setup.model), connection: connection))
+                reading.withLock { $0.adopted = side.adopted }
+                return migration
+            }
+        }
     }
 
     /// Waits for no merge.
-    package func basis(for feed: String) throws(Failure) -> FetchBasis { throw Failure(.store, "not built") }
+    package func basis(for feed: String) throws(Failure) -> FetchBasis {
+        try read { connection, setup, catalog in
+            let view = StoreView(connection)
+            guard let policy = setup.feeds.first(where: { $0.name == feed }),
+                try view.header().modelFingerprint == catalog.fingerprint
+            else { throw Failure.modelChanged }
+            return try view.basis(for: policy, catalog: catalog)
+        }
+    }
 
     /// In the order of the setup's feeds. Waits for no merge.
-    package func feedRecords() throws(Failure) -> [FeedRecord] { throw Failure(.store, "not built") }
+    package func feedRecords() throws(Failure) -> [FeedRecord] {
+        try read { connection, _, _ in try FeedTable(connection).records() }
+    }
+
+    /// The feed's held and denied rows, and their problems, as they stand. Waits for no merge.
+    package func standing(of feed: String) throws(Failure) -> MergeResult {
+        try read { connection, _, catalog in
+            guard try StoreView(connection).header().modelFingerprint == catalog.fingerprint else {
+                throw Failure.modelChanged
+            }
+            var result = MergeResult()
+            try Graph(connection, catalog: catalog, now: 0).reportStanding(
+                of: FeedTable(connection).named(feed).id, in: &result)
+            return result
+        }
+    }
 
     /// Applies one refresh, and notes its success at the moment `now`, when its fetch began.
     /// Throws `model_changed` if `basis` no longer holds; the caller then fetches again.
     package func merge(
-        _ spool: Spool, basis: FetchBasis, now: Int64, force: Bool = false, dryRun: Bool = false,
-        cancellation: Cancellation? = nil
+        _ spool: Spool, basis: FetchBasis, now: Int64, force: Bool = false, cancellation: Cancellation? = nil
     ) throws(Failure) -> MergeResult {
-        throw Failure(.store, "not built")
+        try StoreFile.explaining(path) {
+            try write { writer in
+                try writer.merge(spool, basis: basis, now: now, force: force, cancellation: cancellation)
+            }
+        }
     }
 
     /// Notes how a refresh ended, after its merge or its failure. It never moves the version.
     package func recordAttempt(feed: String, at moment: Int64, error: Failure?, report: [UInt8]) throws(Failure) {
-        throw Failure(.store, "not built")
+        try StoreFile.explaining(path) {
+            try write { writer in
+                let feeds = FeedTable(writer.connection)
+                try writer.connection.writeRestarting(isDurable: false) { _ in
+                    try feeds.noteAttempt(feeds.named(feed).id, at: moment, error: error, report: report)
+                }
+            }
+        }
     }
 
     /// Rule 18. `select` gives the rowids, and runs inside the transaction. Throws `denied`, or what `select` throws.
     package func delete(
         from entity: String, now: Int64, select: (Connection, Layout) throws -> [Int64]
     ) throws -> [String: Counts] {
-        throw Failure(.store, "not built")
+        do {
+            return try write { writer in
+                guard writer.setup.model.entityIndex(named: entity) != nil else { throw Failure.modelChanged }
+                return try writer.delete(now: now) { try select(writer.connection, writer.catalog.shape.layout) }
+            }
+        } catch let error where error is SQLiteError || error is Damage {
+            throw StoreFile.failure(for: error, path: path)
+        }
+    }
+
+    /// Waits for the write in progress, and leaves all that is committed in the store's main file if no reader objects.
+    package func close() {
+        reading.withLock { $0 = Side() }
+        writing.withLock { side in
+            side.connection?.emptyWALIfIdle()
+            side = Side()
+        }
     }
 
     /// Copies one snapshot to a new file. It needs no writer.
     package static func backup(from path: String, to destination: String) throws(Failure) {
-        throw Failure(.store, "not built")
+        let source = try StoreView.open(path: path)
+        try StoreFile.explaining(destination) { try StoreFile.copy(source, of: path, to: destination) }
+    }
+
+    private func write<Result>(_ body: (Writer) throws -> Result) throws -> Result {
+        try writing.withLock { side in
+            guard let connection = side.connection, let (setup, catalog) = side.adopted else { throw Failure.stopped }
+            defer { StoreFile.tidy(connection, path: path) }
+            return try body(Writer(connection: connection, setup: setup, catalog: catalog))
+        }
+    }
+
+    private func read<Result>(_ body: (Connection, Setup, Catalog) throws -> Result) throws(Failure) -> Result {
+        try StoreFile.explaining(path) {
+            try reading.withLock { side in
+                guard let (setup, catalog) = side.adopted else { throw Failure.stopped }
+                let connection = try side.connection ?? StoreView.open(path: path)
+                side.connection = connection
+                try connection.execute("BEGIN")
+                defer {
+                    connection.resetAllStatements()
+                    try? connection.execute("ROLLBACK")
+                }
+                return try body(connection, setup, catalog)
+            }
+        }
     }
 }

@@ -1,3 +1,4 @@
+import Glibc
 import Model
 import SQLite
 
@@ -13,54 +14,75 @@ package struct StoreView {
 
     package init(_ connection: Connection) { self.connection = connection }
 
-    /// Opens a store to read. A file that is no store, or of a newer format, is refused.
-    package static func open(path: String) throws(Failure) -> Connection { throw Failure(.store, "not built") }
+    /// Opens a store to read. A file that is no store, or of a newer format, is refused, and one that is not there
+    /// yet throws `no_store`.
+    package static func open(path: String) throws(Failure) -> Connection {
+        try StoreFile.explaining(path) {
+            let missing = Failure(.noStore, "there is no store at \(path) yet", hint: "Run `syncd refresh` first.")
+            if !StoreFile.isInMemory(path), access(path, F_OK) != 0, errno == ENOENT { throw missing }
+            let connection = try Connection(path: path, access: .read)
+            if try StoreFile.check(connection, path: path) { throw missing }
+            return connection
+        }
+    }
 
-    package static func fingerprint(of model: Model) -> UInt64 { 0 }
+    package static func fingerprint(of model: Model) -> UInt64 { model.fingerprint }
 
     /// One cached lookup.
-    package func header() throws -> Header { throw Failure(.store, "not built") }
+    package func header() throws -> Header {
+        let header = try connection.cached("SELECT identity, version, model FROM _state").first { row in
+            Header(
+                version: Version(store: row.int(0), number: row.int(1)),
+                modelFingerprint: UInt64(bitPattern: row.integer(2)))
+        }
+        guard let header else { throw Damage(what: "_state is empty") }
+        return header
+    }
 
     /// The model that the store has.
-    package func model() throws -> Model { throw Failure(.store, "not built") }
+    package func model() throws -> Model { try Model(storedIn: connection) }
 
-    package func feedRecords() throws -> [FeedRecord] { throw Failure(.store, "not built") }
+    package func feedRecords() throws -> [FeedRecord] { try FeedTable(connection).records() }
 
     /// When the stalest feed that fills one of the entities was last confirmed. Nil if none has been.
-    package func confirmed(entities: Set<Int>) throws -> Int64? { throw Failure(.store, "not built") }
-
-    /// The changes after `since`, or nil if it is from another store or older than the history.
-    /// A `since` of nil replays the whole cache.
-    package func changes(since: Version?, entities: Set<Int>?, limit: Int, layout: Layout) throws -> ChangePage? {
-        throw Failure(.store, "not built")
+    package func confirmed(entities: Set<Int>) throws -> Int64? {
+        let statement = try connection.cached(
+            "SELECT min(last_success) FROM _sources JOIN _feeds ON id = feed WHERE entity = ?")
+        return try entities.compactMap { try statement.with($0).first { $0.optionalInt(0) } ?? nil }.min().map(
+            Int64.init)
     }
 
     /// For `syncd why`: which feeds send the row, or why it is held, denied or gone. A sentence a line.
     package func explain(entity: Int, key: [Value], layout: Layout) throws -> [String] {
-        throw Failure(.store, "not built")
+        try Graph(connection, catalog: Catalog(layout, connection: connection), now: 0).explain(
+            entity: entity, key: key)
     }
-}
 
-/// A point in one store's history. Its text is opaque and safe in a URL.
-package struct Version: Sendable, Equatable, CustomStringConvertible {
-    package init?(_ text: String) { return nil }
-    package var description: String { "" }
-}
+    func basis(for policy: FeedPolicy, catalog: Catalog) throws -> FetchBasis {
+        let feed = try FeedTable(connection).named(policy.name)
+        return FetchBasis(
+            feed: feed.name, checkpoints: try PartTable(connection).all(feed: feed.id).mapValues(\.checkpoint),
+            parents: try policy.parentEntity.map { try parents(in: $0, for: feed.id, catalog: catalog) } ?? [],
+            generation: feed.generation)
+    }
 
-package struct ChangePage: Sendable {
-    package struct Change: Sendable {
-        package enum Operation: Sendable, Equatable {
-            case upsert(rowid: Int64)
-            case delete(key: [Value], cause: String)
+    private func parents(in entity: Int, for feed: Int, catalog: Catalog) throws -> [Parent] {
+        let graph = try Graph(connection, catalog: catalog, now: 0)
+        let layout = catalog.shape.layout
+        let columns = layout.model.columns(of: entity)
+        let key = layout.model.keyColumns(of: entity)
+        let keyPlaces = key.compactMap(columns.firstIndex)
+        let rows = try connection.prepare(
+            """
+            SELECT rowid, \(layout.names(columns).joined(separator: ",")) FROM \(layout.table(entity))
+            ORDER BY \(layout.names(key).joined(separator: ","))
+            """)
+        var parents: [Parent] = []
+        while try rows.nextRow() {
+            guard try graph.isSent(graph.nodes.load(rows.int(0)), ignoring: feed) else { continue }
+            let values = columns.indices.map { Value(rows.value($0 + 1)) }
+            parents.append(Parent(key: keyPlaces.map { values[$0] }.encoded, values: values))
         }
-
-        package let entity: Int
-        package let operation: Operation
-        /// Where to go on from after this change.
-        package let version: Version
+        return parents
     }
-
-    package var changes: [Change]
-    package var version: Version
-    package var hasMore: Bool
 }

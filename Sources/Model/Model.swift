@@ -57,4 +57,10 @@ package struct Expiry: Sendable, Equatable, Codable {
         self.attribute = attribute
         self.afterMicroseconds = afterMicroseconds
     }
+
+    /// The stored text that expired values sort before.
+    package func cutoff(at now: Int64, in entity: Entity) -> String {
+        let moment = max(now - afterMicroseconds, Timestamp.range.lowerBound)
+        return entity.attributes[attribute].type == .date ? Timestamp.formatDate(moment) : Timestamp.format(moment)
+    }
 }

@@ -8,6 +8,7 @@ package final class Connection {
     let handle: OpaquePointer
     private var statements: [String: Statement] = [:]
     private static let statementCacheLimit = 512
+    static let busyMilliseconds: Int32 = 5000
 
     /// Counting memory takes a global lock in every allocation.
     private static let configured = syncd_config(SQLITE_CONFIG_MEMSTATUS, 0)
@@ -21,12 +22,14 @@ package final class Connection {
             case .create: SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
             }
         var opened: OpaquePointer?
-        guard sqlite3_open_v2(path, &opened, flags | SQLITE_OPEN_NOMUTEX, nil) == SQLITE_OK, let opened else {
+        guard sqlite3_open_v2(path, &opened, flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI, nil) == SQLITE_OK,
+            let opened
+        else {
             defer { sqlite3_close(opened) }
             throw SQLiteError(on: opened)
         }
         handle = opened
-        sqlite3_busy_timeout(handle, 5000)
+        sqlite3_busy_timeout(handle, Self.busyMilliseconds)
         // Otherwise a quoted name that is unknown reads as a string.
         _ = syncd_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0)
         _ = syncd_db_config(handle, SQLITE_DBCONFIG_DQS_DDL, 0)

@@ -93,7 +93,8 @@ extension Select {
     private mutating func search(_ operand: Term, for words: String, of row: Row) -> String {
         guard let column = operand.ownColumn else { preconditionFailure("only a column is searchable") }
         // FTS5 takes MATCH only as a plain conjunct, so it gets a statement or a subquery of its own.
-        let lookup = "SELECT rowid FROM \(schema.layout.searchTable(row.scope.query.entity)) WHERE \(column.sql) MATCH "
+        let lookup =
+            "SELECT rowid FROM \(schema.layout.searchTable(row.scope.query.entity)) WHERE \(schema.layout.searchColumn(column.name)) MATCH "
         guard row.isPerParent else { return "t.rowid IN (\(lookup)\(bind(Value(words))))" }
         var found: Set<Int64>?
         return apply(to: "\(row.alias).rowid") { [unowned runner] value in

@@ -23,7 +23,7 @@ package struct Layout: Sendable {
         /// 0 if the parent is in column `a`, else 1.
         let side: Int
 
-        package func isShown(_ alias: String) -> String { "\(alias).flags & \(LinkFlag.hidden) = 0" }
+        package func isShown(_ alias: String) -> String { "\(alias).flags & \(Link.Flags.hidden.rawValue) = 0" }
     }
 
     package let model: Model
@@ -34,6 +34,9 @@ package struct Layout: Sendable {
 
     /// The FTS5 table of an entity that has `search`: a column for each such attribute, and the entity's rowids.
     package func searchTable(_ entity: Int) -> String { quoted(ownName("search", entity)) }
+
+    /// FTS5 reserves some names that an attribute may have, such as `rank`.
+    package func searchColumn(_ attribute: String) -> String { quoted("_" + attribute) }
 
     /// The relationship must be a stored one.
     package func join(_ entity: Int, _ index: Int) -> Join {
@@ -89,14 +92,6 @@ package struct Layout: Sendable {
     }
 
     func names(_ columns: [Column]) -> [String] { columns.map { quoted($0.name) } }
-}
-
-/// The bits of a link table's `flags`.
-enum LinkFlag {
-    /// The target came as a nested record.
-    static let nested = 1
-    /// Its record is not sent at present, so the link does not show.
-    static let hidden = 2
 }
 
 extension Relationship {

@@ -45,10 +45,7 @@ final class RecordPlan {
             return (entity.attributes.count + index, keyPosition, links[index])
         }
         expiry = entity.expiry.flatMap { expiry in
-            let cutoff = now - expiry.afterMicroseconds
-            let isDate = entity.attributes[expiry.attribute].type == .date
-            let text = isDate ? Timestamp.formatDate(cutoff) : Timestamp.format(cutoff)
-            return attributes[expiry.attribute].map { ($0, Array(text.utf8)) }
+            attributes[expiry.attribute].map { ($0, Array(expiry.cutoff(at: now, in: entity).utf8)) }
         }
         readsElements = (map.attributes + map.relationships).contains { field in
             guard case .path(let path)? = field?.source, path.root == .current else { return false }

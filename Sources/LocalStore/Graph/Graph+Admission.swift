@@ -1,0 +1,63 @@
+import Model
+
+/// Letting rows in. Every row that might enter is let in on trust, and `Departures` then strikes out those that
+/// lack something. Admitting only rows whose needs are met would never let in rows that wait for each other.
+extension Graph {
+    /// Feeds can contradict themselves so that a row belongs in the cache only if it is not there. It then stays out.
+    private static let refusalLimit = 3
+
+    func admit() throws {
+        while !arrivals.isEmpty || !revivals.isEmpty || !contested.isEmpty || uniqueChanges.hasAliasWork {
+            while let claim = revivals.popLast() { try revive(claim) }
+            while let id = arrivals.pop() {
+                try checkCancellation()
+                guard try !journal.isVisible(id), refusals[id, default: 0] < Self.refusalLimit else { continue }
+                var node = try nodes.load(id)
+                if node.claims.contains(where: \.isSent) { try enter(&node) }
+            }
+            try queueRivals()
+            try resolveAliases()
+        }
+    }
+
+    /// Takes a claim for sent, until the next round finds that no sent record encloses it.
+    func assumeSent(_ index: Int, in node: inout Node) throws {
+        let feed = node.claims[index].feed
+        node.claims[index].flags.insert(.sent)
+        suspects.append(ClaimID(node: node.id, feed: feed))
+        try review(node.id)
+        guard node.isVisible else { return }
+        unsettled.add(node.id)
+        revivals += try nested(in: node, feed: feed).map { ClaimID(node: $0, feed: feed) }
+        // Its statements will count from now on, which may be what a held row was waiting for.
+        for end in shape.entities[node.entity].ends where shape.inverse(of: end)?.isRequired == true {
+            for link in try links(end).from(node.id) { try review(link.target) }
+        }
+    }
+
+    private func revive(_ claim: ClaimID) throws {
+        var node = try nodes.load(claim.node)
+        guard let index = node.claimIndex(claim.feed), !node.claims[index].isSent else { return }
+        try assumeSent(index, in: &node)
+        try save(node)
+    }
+
+    private func enter(_ node: inout Node) throws {
+        let entity = shape.entities[node.entity]
+        try bringUpToDate(&node)
+        var values = try keyValues(of: node) + entity.attributes.map { value(of: $0, in: node) }
+        values += repeatElement(.null, count: entity.columns.count - values.count)
+        try rows(node.entity).insert(node.id, values: values)
+        try journal.noteInserted(node.id, entity: node.entity)
+        node.key = nil
+        try save(node)
+        try syncLinks(of: node)
+        try willChangePresence(of: node, isEntering: true)
+        if !entity.unique.isEmpty { uniqueChanges.note(node.id, entity: node.entity, former: nil) }
+        newcomers.insert(node.id)
+        doubts.add(node.id)
+        for claim in node.claims where claim.isSent {
+            revivals += try nested(in: node, feed: claim.feed).map { ClaimID(node: $0, feed: claim.feed) }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+import Bytes
+import Model
+
+/// Inserts, in bulk, the records whose keys the store has never seen. Nothing can be stored about them yet, so each
+/// goes straight into its table; one that may have to be held is queued, and struck out later if so.
+final class FreshRows {
+    /// From this many new rows, if they outnumber the old, it is faster to make the indexes afresh.
+    private static let bulkSize = 2000
+
+    private let merge: Merge
+    private let graph: Graph
+    private let intake: Intake
+    private let nodeBatch: BatchInserter
+    @exclusivity(unchecked) private var rowBatches: [BatchInserter?]
+    @exclusivity(unchecked) private var linkBatches: [BatchInserter?]
+    /// The fresh records' nodes. Those made later are only referred to.
+    @exclusivity(unchecked) private var ids = 0..<0
+    private let parents: ParentGuesses
+    @exclusivity(unchecked) private var scratch = ByteBuffer()
+
+    init(_ merge: Merge) {
+        self.merge = merge
+        graph = merge.graph
+        intake = merge.intake
+        nodeBatch = graph.nodes.makeInserter()
+        rowBatches = Array(repeating: nil, count: graph.shape.entities.count)
+        linkBatches = Array(repeating: nil, count: graph.shape.ends.count)
+        parents = ParentGuesses(merge)
+    }
+
+    /// Gives the indexes of entity tables that it dropped.
+    func insert() throws -> [Definition] {
+        let counts = try allocate()
+        guard !ids.isEmpty else { return [] }
+        merge.hasChanges = true
+        try parents.gather(fresh: ids, counts: counts)
+        var (rowIndexes, linkIndexes): ([Definition], [Definition]) = ([], [])
+        for entity in graph.shape.entities where counts[entity.index] >= Self.bulkSize {
+            guard try graph.rows(entity.index).count(upTo: counts[entity.index]) < counts[entity.index] else {
+                continue
+            }
+            rowIndexes += graph.shape.indexes(of: entity) + graph.shape.searchDefinitions(of: entity)
+            for end in entity.ends where try graph.links(end).isEmpty {
+                linkIndexes += graph.shape.indexes(of: end).filter { !linkIndexes.contains($0) }
+            }
+        }
+        for definition in rowIndexes + linkIndexes { try graph.connection.execute(definition.drop) }
+        var listed = 0
+        for (position, index) in intake.staged.enumerated() {
+            let entry = intake.table.entries[Int(index)]
+            guard entry.flags.contains(.fresh) else { continue }
+            if position & 0x3ff == 0 { try graph.checkCancellation() }
+            try insert(entry, at: Int(index), stamp: merge.firstStamp + position)
+            if entry.flags.contains(.listed) { listed += 1 }
+        }
+        graph.listedChanges[merge.feed.id, default: 0] += listed
+        for batch in [nodeBatch] + rowBatches + linkBatches { try batch?.flush() }
+        for definition in linkIndexes { try graph.connection.execute(definition.sql) }
+        return rowIndexes
+    }
+
+    /// Finds or makes the node of each staged entry, and counts the fresh ones of each entity.
+    private func allocate() throws -> [Int] {
+        var counts = Array(repeating: 0, count: graph.shape.entities.count)
+        let first = graph.state.nextNode
+        for index in intake.staged.lazy.map(Int.init) where intake.table.entries[index].slot.node == 0 {
+            let record = try merge.composer.firstRecord(of: index)
+            guard try intake.node(of: index, entity: record.entity, key: record.key) == 0 else { continue }
+            let id = try graph.allocateNode()
+            intake.table.entries[index].slot.node = id
+            intake.table.entries[index].flags.insert(.fresh)
+            graph.journal.noteInserted(fresh: id, entity: record.entity)
+            counts[record.entity] += 1
+        }
+        ids = first..<graph.state.nextNode
+        return counts
+    }
+
+    private func insert(_ entry: EntryTable.Entry, at index: Int, stamp: Int) throws {
+        let record = try merge.composer.record(of: index)
+        let entity = graph.shape.entities[record.entity]
+        let id = entry.slot.node
+        var claim = Claim(feed: merge.feed.id, flags: [.sent, .shown], stamp: stamp, given: FieldSet())
+        if entry.flags.contains(.listed) { claim.flags.insert(.listed) }
+        try insertRow(id, entity: entity, key: record.key, body: record.body, claim: &claim)
+
+        if !entity.requiredAttributes.allSatisfy(claim.given.contains) || merge.parentEntity == record.entity {
+            graph.doubts.add(id)
+        }
+        if !entity.unique.isEmpty { graph.uniqueChanges.note(id, entity: record.entity, former: nil) }
+        var slot = entry.slot
+        slot.isListed = claim.isListed
+        if entry.flags.contains(.repeated) { slot.hash = DigestSlot.hash(of: record.body, seed: graph.state.seed) }
+        try graph.digests.add(slot, feed: claim.feed)
+        scratch.removeAll()
+        claim.encode(into: &scratch)
+        nodeBatch.append(id)
+        nodeBatch.append(graph.catalog.entityIDs[record.entity])
+        nodeBatch.append(graph.journal.version)
+        nodeBatch.values.appendValue(ValueView.text(scratch.slice))
+        try nodeBatch.endRow()
+    }
+
+    private func insertRow(_ id: Int, entity: EntityShape, key: ByteSlice, body: ByteSlice, claim: inout Claim) throws {
+        let row = rowBatch(entity.index)
+        row.append(id)
+        row.values.append(key)
+        var reader = ByteReader(body)
+        var field = reader.nextField()
+        for attribute in entity.attributes {
+            guard field == attribute else {
+                row.values.appendValue(entity.defaults[attribute])
+                continue
+            }
+            claim.given.insert(field)
+            row.values.append(reader.skipField(isAttribute: true))
+            field = reader.nextField()
+        }
+        for end in entity.ends {
+            var links = ByteReader(.empty)
+            if field == end.field {
+                claim.given.insert(field)
+                links = ByteReader(reader.skipField(isAttribute: false))
+                field = reader.nextField()
+            }
+            try insertLinks(&links, from: id, at: end, stamp: claim.stamp, row: row)
+        }
+        try row.endRow()
+    }
+
+    /// Writes the statements, and for a to-one appends to the row the columns that it will most likely have.
+    private func insertLinks(_ links: inout ByteReader, from id: Int, at end: End, stamp: Int, row: BatchInserter)
+        throws
+    {
+        var position = 0
+        var isStated = false
+        var partnerKey: ByteSlice?
+        while let stated = links.statedLink() {
+            let link = try merge.makeLink(stated, from: id, at: end, position: position, stamp: stamp)
+            try graph.links(end).add(link, to: linkBatch(end))
+            position += 1
+            if link.isNested, link.target < ids.lowerBound {
+                graph.revivals.append(ClaimID(node: link.target, feed: link.feed))
+            }
+            guard !link.isHidden else { continue }
+            isStated = true
+            if try queueTarget(of: link, at: end) {
+                partnerKey = stated.target
+            } else if end.needsTarget {
+                graph.doubts.add(id)
+            }
+        }
+        if end.isOneToOne, isStated || end.isRequired { graph.contested.add(RowEnd(id, end)) }
+        if !isStated, let key = try parents.parentKey(of: id, at: end) {
+            partnerKey = key
+        } else if !isStated, end.isRequired {
+            graph.doubts.add(id)
+        }
+        guard !end.isToMany, !end.isKey else { return }
+        if let partnerKey { return row.values.append(partnerKey) }
+        for _ in 0..<graph.shape.entities[end.target].keyCount { row.append(optional: nil) }
+    }
+
+    /// Queues what the link may change at its far end, and gives whether that row is in the cache so far.
+    private func queueTarget(of link: Link, at end: End) throws -> Bool {
+        if let alias = link.alias { graph.uniqueChanges.aliases.add(alias) }
+        if ids.contains(link.target) {
+            // `ParentGuesses` has seen to a fresh child of a one-to-many.
+            if end.isOneToOne || end.inverseIsBounded { try graph.touchTarget(of: link, at: end) }
+            return true
+        }
+        guard link.target < ids.lowerBound else { return false }
+        try graph.touchTarget(of: link, at: end)
+        guard try graph.journal.isVisible(link.target) else { return false }
+        // Where statements compete, the rows' columns tell in the end whether this one shows.
+        if end.isPairwise || !end.isToMany && !end.isOneToOne {
+            graph.linkChanges.fromNewRows.append((link.source, link.target))
+        }
+        return true
+    }
+
+    private func rowBatch(_ entity: Int) -> BatchInserter {
+        if let batch = rowBatches[entity] { return batch }
+        let batch = graph.rows(entity).makeInserter()
+        rowBatches[entity] = batch
+        return batch
+    }
+
+    private func linkBatch(_ end: End) -> BatchInserter {
+        if let batch = linkBatches[end.id] { return batch }
+        let batch = graph.links(end).makeInserter()
+        linkBatches[end.id] = batch
+        return batch
+    }
+}

@@ -1,0 +1,155 @@
+import Bytes
+import Model
+
+/// The first pass over a spool. It writes nothing, and finds which keys were sent and which may have changed.
+final class Intake {
+    /// What one part said at its top level.
+    struct Listing {
+        let part: Part
+        /// Whether its pages shifted while they were read (rule 3).
+        var isUnstable: Bool
+        /// The entries that it listed, in order. Only a `for_each` keeps them.
+        var mentions: [(entry: UInt32, kind: Spool.RecordKind)] = []
+    }
+
+    /// Keeps an entry's index within 32 bits, with room for the keys that are only referred to.
+    static let recordLimit = 1 << 30
+
+    @exclusivity(unchecked) var table: EntryTable
+    /// The entries whose claims may have changed, in the order in which that showed.
+    @exclusivity(unchecked) private(set) var staged: [UInt32] = []
+    /// The hash of the stored claim, for each staged entry that has one, in the same order.
+    @exclusivity(unchecked) private(set) var storedHashes: [UInt64] = []
+    /// The records after an entry's first that differ from the one before, sorted by entry.
+    private(set) var repeats: [(entry: UInt32, offset: Int)] = []
+    private(set) var listings: [Listing] = []
+    /// Whether a listed row can stay listed without being mentioned.
+    private(set) var keepsUnmentioned = false
+    private(set) var hasRejected = false
+    @exclusivity(unchecked) private(set) var acceptedAtTop = 0
+
+    private let graph: Graph
+    private let feed: Int
+    private let keepsMentions: Bool
+    /// Whether `table` has every claim of the feed. If not, each key is looked up as it comes.
+    private let isPreloaded: Bool
+    @exclusivity(unchecked) private var entityHasNodes: [Bool?]
+    /// The last page that listed each entry, counted from 1.
+    @exclusivity(unchecked) private var lastPages: [UInt32] = []
+
+    init(_ spool: Spool, feed: FeedTable.Row, policy: FeedPolicy, graph: Graph, rejections: Rejections) throws {
+        guard spool.recordCount <= Self.recordLimit else {
+            throw Failure(.store, "the refresh has more than \(Self.recordLimit) records, which is the limit")
+        }
+        self.graph = graph
+        self.feed = feed.id
+        keepsMentions = policy.parentEntity != nil
+        entityHasNodes = Array(repeating: nil, count: graph.shape.entities.count)
+        let isWhole = policy.prunes && !keepsMentions && spool.parts.contains { $0.part.coverage == .complete }
+        isPreloaded = isWhole || spool.recordCount > feed.listed / 16
+        let stored = isPreloaded ? try graph.digests.count(feed: feed.id) : 0
+        table = EntryTable(expecting: max(stored, spool.recordCount))
+        staged.reserveCapacity(spool.recordCount)
+        if isPreloaded { try graph.digests.forEach(feed: feed.id) { adopt($0, at: table.index(of: $0.key)) } }
+        try scan(spool, rejections: rejections)
+        repeats.sort { $0 < $1 }
+        lastPages = []
+        keepsUnmentioned = !policy.prunes || listings.contains { $0.isUnstable || $0.part.coverage == .partial }
+    }
+
+    /// The node that the store has for an entry's key, or 0.
+    func node(of index: Int, entity: Int, key: ByteSlice) throws -> Int {
+        let entry = table.entries[index]
+        guard entry.slot.node == 0, !entry.flags.contains(.searched) else { return entry.slot.node }
+        table.entries[index].flags.insert(.searched)
+        guard try hasNodes(entity), let node = try graph.find(entity: entity, key: key) else { return 0 }
+        table.entries[index].slot.node = node
+        if !isPreloaded, let slot = try graph.digests.slot(ClaimID(node: node, feed: feed)) { adopt(slot, at: index) }
+        return node
+    }
+
+    /// False only if the store knew no key of the entity before this refresh.
+    private func hasNodes(_ entity: Int) throws -> Bool {
+        if let known = entityHasNodes[entity] { return known }
+        let has = try !graph.rows(entity).isEmpty || graph.nodes.hasAbsent(entity: entity)
+        entityHasNodes[entity] = has
+        return has
+    }
+
+    private func adopt(_ slot: DigestSlot, at index: Int) {
+        table.entries[index].slot = slot
+        table.entries[index].flags.insert(.claimed)
+    }
+
+    private func scan(_ spool: Spool, rejections: Rejections) throws {
+        var reader = SpoolReader(spool)
+        let pageStarts = spool.pageStarts
+        let hasPages = pageStarts.count > 1
+        var skipped = rejections.skipped[...]
+        let (seed, hasRejections) = (graph.state.seed, !rejections.reasons.isEmpty)
+        var (offset, page) = (0, 0)
+        for (part, end) in spool.parts {
+            var listing = Listing(part: part, isUnstable: part.totalMoved)
+            let firstPage = page + 1
+            while offset < end {
+                if hasRejections, skipped.first?.lowerBound == offset {
+                    offset = skipped.removeFirst().upperBound
+                    continue
+                }
+                while page < pageStarts.count, pageStarts[page] <= offset { page += 1 }
+                let record = try reader.record(at: offset)
+                let key = graph.keyHash(record.key, entity: record.entity)
+                let index = table.index(of: key)
+                if !isPreloaded { _ = try node(of: index, entity: record.entity, key: record.key) }
+                let kind =
+                    hasRejections && record.kind == .record && rejections.reasons[key] != nil ? .rejected : record.kind
+                let hash = kind == .record ? DigestSlot.hash(of: record.body, seed: seed) : 0
+                take(kind, at: offset, index: index, hash: hash, isListed: record.depth == 0)
+                if record.depth == 0 {
+                    if keepsMentions { listing.mentions.append((UInt32(index), kind)) }
+                    if hasPages, kind != .tombstone, isListedAgain(index, on: page, since: firstPage) {
+                        listing.isUnstable = true
+                    }
+                }
+                if index & 0xfff == 0 { try graph.checkCancellation() }
+                offset = record.end
+            }
+            listings.append(listing)
+        }
+    }
+
+    @inline(__always) private func take(
+        _ kind: Spool.RecordKind, at offset: Int, index: Int, hash: UInt64, isListed: Bool
+    ) {
+        var entry = table.entries[index]
+        defer { table.entries[index] = entry }
+        if isListed, kind != .rejected { acceptedAtTop += 1 }
+        guard kind == .record else {
+            if kind == .rejected { hasRejected = true }
+            entry.flags.formUnion(
+                kind == .tombstone ? .tombstoned : isListed ? [.rejected, .rejectedWhileListed] : .rejected)
+            return
+        }
+        let differs = hash != entry.slot.hash || entry.flags.isDisjoint(with: [.claimed, .seen])
+        if !entry.flags.contains(.seen) {
+            entry.offset = offset
+        } else if differs {
+            entry.flags.insert(.repeated)
+            repeats.append((UInt32(index), offset))
+        }
+        if differs || isListed && !entry.slot.isListed, entry.flags.insert(.staged).inserted {
+            staged.append(UInt32(index))
+            if entry.flags.contains(.claimed) { storedHashes.append(entry.slot.hash) }
+        }
+        entry.slot.hash = hash
+        entry.flags.insert(.seen)
+        if isListed { entry.flags = entry.flags.union(.listed).subtracting(.tombstoned) }
+    }
+
+    private func isListedAgain(_ index: Int, on page: Int, since firstPage: Int) -> Bool {
+        if lastPages.count <= index { lastPages += repeatElement(0, count: table.entries.count - lastPages.count) }
+        let last = Int(lastPages[index])
+        lastPages[index] = UInt32(truncatingIfNeeded: page)
+        return last >= firstPage && last != page
+    }
+}

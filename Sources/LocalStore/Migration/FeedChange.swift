@@ -1,0 +1,87 @@
+import Model
+import SQLite
+
+/// Takes the store's list of feeds to the configuration's.
+struct FeedChange {
+    private let connection: Connection
+    private let policies: [FeedPolicy]
+    private let stored: [FeedTable.Row]
+    /// The stored feed that each policy continues: the one of its name, or a departed one that it equals.
+    private let sources: [FeedTable.Row?]
+
+    init(_ connection: Connection, to policies: [FeedPolicy]) throws {
+        let stored = try FeedTable(connection).all()
+        var departed = stored.filter { row in !policies.contains { $0.name == row.name } }
+        self.connection = connection
+        self.policies = policies
+        self.stored = stored
+        sources = policies.map { policy in
+            stored.first { $0.name == policy.name }
+                ?? departed.firstIndex { $0.fingerprint == policy.fingerprint }.map { departed.remove(at: $0) }
+        }
+    }
+
+    var isEmpty: Bool {
+        stored.count == policies.count
+            && zip(stored, policies).allSatisfy { $0.name == $1.name && $0.fingerprint == $1.fingerprint }
+    }
+
+    /// Gives the changes in words. `rewritten` are the entities whose claims have changed their form.
+    func apply(in graph: Graph, rewritten: Set<Int>) throws -> [String] {
+        var steps: [String] = []
+        for feed in stored where !sources.contains(where: { $0?.id == feed.id }) {
+            try retire(feed, in: graph)
+            steps.append("remove the feed \(feed.name), keeping the rows that only it sent")
+        }
+        try connection.execute("DELETE FROM _sources")
+        for (position, (policy, source)) in zip(policies, sources).enumerated() {
+            let id = try save(policy, as: source?.id, position: position)
+            guard let source else {
+                steps.append("add the feed \(policy.name)")
+                continue
+            }
+            if source.name != policy.name { steps.append("rename the feed \(source.name) to \(policy.name)") }
+            guard source.fingerprint != policy.fingerprint || !rewritten.isDisjoint(with: policy.entities) else {
+                continue
+            }
+            try FeedTable(connection).outdate(id)
+            steps.append("fetch the feed \(policy.name) anew")
+            guard policy.parentEntity != nil, graph.parentEntities[id] == nil else { continue }
+            // What it listed as a plain feed becomes the list of a parent that its next refresh will not have.
+            let part = try graph.parts.save(Checkpoint(), feed: id, key: [])
+            for node in try listedNodes(of: id, in: graph) { try graph.parts.list(node, part: part) }
+        }
+        graph.parentEntities = try FeedTable(connection).parentEntities()
+        return steps
+    }
+
+    /// Its rows stay, unsent, until another feed sends them or `syncd delete` removes them.
+    private func retire(_ feed: FeedTable.Row, in graph: Graph) throws {
+        for node in try listedNodes(of: feed.id, in: graph) { try graph.unlist(node, feed: feed.id, keepingRow: true) }
+        for part in try graph.parts.all(feed: feed.id).values { try graph.parts.delete(part.id) }
+        try connection.cached("UPDATE _feeds SET position = NULL, parent_entity = NULL, report = NULL WHERE id = ?")
+            .with(feed.id).run()
+    }
+
+    private func listedNodes(of feed: Int, in graph: Graph) throws -> [Int] {
+        var nodes: [Int] = []
+        try graph.digests.forEach(feed: feed) { if $0.isListed { nodes.append($0.node) } }
+        return nodes
+    }
+
+    private func save(_ policy: FeedPolicy, as id: Int?, position: Int) throws -> Int {
+        let statement = try connection.cached(
+            """
+            INSERT INTO _feeds (id, position, fingerprint, parent_entity, name) VALUES (?1, ?2, ?3, ?4, ?5)
+            ON CONFLICT DO UPDATE SET position = ?2, fingerprint = ?3, parent_entity = ?4, name = ?5 RETURNING id
+            """)
+        statement.bind(5, policy.name)
+        let saved =
+            try statement.with(id, position, Int(truncatingIfNeeded: policy.fingerprint), policy.parentEntity)
+            .map { $0.int(0) }.first ?? 0
+        for entity in policy.entities {
+            try connection.cached("INSERT INTO _sources VALUES (?, ?)").with(entity, saved).run()
+        }
+        return saved
+    }
+}

@@ -1,0 +1,73 @@
+import Model
+import Posix
+import SQLite
+
+/// Brings a store to a setup in one transaction. What a change would lose is found out by making it.
+enum Migrator {
+    static func migrate(_ connection: Connection, to setup: Store.Setup, allowLoss: Bool, dryRun: Bool) throws
+        -> Migration
+    {
+        let isBlank = try connection.integer("PRAGMA application_id") == 0
+        if try !isBlank && StoreView(connection).header().modelFingerprint == setup.model.fingerprint
+            && FeedChange(connection, to: setup.feeds).isEmpty
+        {
+            return Migration()
+        }
+        return try connection.writeRestarting(commit: !dryRun) { rejections in
+            if isBlank { try connection.execute(StoreFile.ownTables) }
+            let migration = try apply(setup, on: connection, rejections: rejections)
+            guard migration.losses.isEmpty || allowLoss || dryRun else {
+                throw Failure(
+                    .dataLoss, "the changed model would lose \(migration.losses.joined(separator: "; "))",
+                    hint:
+                        "If something was renamed, give it an `original_name`. To accept the loss, run `syncd migrate --allow-loss`."
+                )
+            }
+            return migration
+        }
+    }
+
+    private static func apply(_ setup: Store.Setup, on connection: Connection, rejections: Rejections) throws
+        -> Migration
+    {
+        let old = try Model(storedIn: connection)
+        var schema = try SchemaChange(connection, from: old, to: setup.model, now: WallClock.now)
+        let graph = try schema.apply { graph in
+            graph.avoid(rejections)
+            graph.expires = false
+        }
+        let match = schema.match
+        let rewritten = match.new.entities.filter { match.entities[$0.index] == nil || match.needsRewrite($0) }
+        let feedSteps = try FeedChange(connection, to: setup.feeds).apply(
+            in: graph, rewritten: Set(rewritten.map(\.index)))
+        try graph.settle()
+        try graph.checkUnique(feed: nil, firstStamp: 0, known: rejections)
+        let departures = try graph.describeDepartures()
+        try graph.close(history: setup.history)
+        if match.breaksFollowers { try graph.sendFollowersBack() }
+        return Migration(steps: match.steps + feedSteps, losses: schema.losses + departures)
+    }
+}
+
+extension Graph {
+    /// The rows that have left because they no longer fit, in words.
+    fileprivate func describeDepartures() throws -> [String] {
+        try zip(shape.entities, journal.counts).filter { $1.deleted > 0 }.map { entity, counts in
+            let sql = "SELECT id FROM _nodes WHERE changed = ? AND +entity = ? AND +key IS NOT NULL AND state & ?"
+            let held = try connection.cached(sql).with(
+                journal.version, catalog.entityIDs[entity.index], Node.State.held.rawValue
+            )
+            .first { $0.int(0) }
+            return "\(counted(counts.deleted, "row")) of \(entity.name) from the cache"
+                + (try held.map { " (\(try explainHold($0)))" } ?? "")
+        }
+    }
+
+    /// Makes every earlier version too old, so that followers read the cache anew.
+    fileprivate func sendFollowersBack() throws {
+        try advanceVersion()
+        try moveHorizon(to: state.version)
+        try purgeDisused()
+        try state.save(to: connection)
+    }
+}

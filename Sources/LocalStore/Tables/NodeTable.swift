@@ -1,0 +1,124 @@
+import Bytes
+import SQLite
+
+/// `_nodes`, and `_waiting`, which finds the few nodes that are held or denied.
+final class NodeTable {
+    private let connection: Connection
+    private let catalog: Catalog
+    private let select: LazyStatement
+    private let update: LazyStatement
+    private let selectPresence: LazyStatement
+    private let selectByKey: LazyStatement
+    private let updateChanged: LazyStatement
+    @exclusivity(unchecked) private var scratch = ByteBuffer()
+
+    init(_ connection: Connection, catalog: Catalog) {
+        self.connection = connection
+        self.catalog = catalog
+        select = LazyStatement(connection, "SELECT entity, state, key, claims FROM _nodes WHERE id = ?")
+        update = LazyStatement(connection, "UPDATE _nodes SET state = ?2, key = ?3, claims = ?4 WHERE id = ?1")
+        selectPresence = LazyStatement(connection, "SELECT key IS NULL FROM _nodes WHERE id = ?")
+        selectByKey = LazyStatement(connection, "SELECT id FROM _nodes WHERE entity = ? AND key = ?")
+        updateChanged = LazyStatement(connection, "UPDATE _nodes SET changed = ?2 WHERE id = ?1")
+    }
+
+    func load(_ id: Int) throws -> Node {
+        let row = try select().with(id)
+        defer { row.reset() }
+        guard try row.nextRow(), let entity = catalog.entityIndexes[row.int(0)] else {
+            throw Damage(what: "the bookkeeping for row \(id) is missing")
+        }
+        var claims: [Claim] = []
+        var reader = ByteReader(row.bytes(3))
+        let attributeCount = catalog.shape.entities[entity].attributeCount
+        while !reader.isAtEnd { claims.append(Claim(from: &reader, attributeCount: attributeCount)) }
+        guard !reader.isDamaged else { throw Damage(what: "the bookkeeping for row \(id) cannot be read") }
+        let state = Node.State(rawValue: row.int(1) & 0xff)
+        return Node(
+            id: id, entity: entity, state: state, cause: Self.cause(inState: row.int(1)),
+            key: row.isNull(2) ? nil : row.bytes(2).array, claims: claims,
+            wasWaiting: !state.isDisjoint(with: .waiting))
+    }
+
+    static func cause(inState state: Int) -> Cause? { Cause(rawValue: state >> 8) }
+
+    func save(_ node: Node) throws {
+        let isOnlyClaim = node.isVisible && node.claims.count == 1 && node.claims[0].isShown
+        scratch.removeAll()
+        for var claim in node.claims {
+            if isOnlyClaim { claim.values = nil }
+            claim.encode(into: &scratch)
+        }
+        let statement = try update().with(node.id)
+        statement.bind(2, node.state.rawValue | (node.cause?.rawValue ?? 0) << 8)
+        statement.bind(3, bytes: node.key)
+        statement.bind(4, blob: scratch.slice, copying: false)
+        try statement.run()
+
+        let waiting = node.state.intersection(.waiting)
+        if node.wasWaiting { try connection.cached("DELETE FROM _waiting WHERE node = ?").with(node.id).run() }
+        guard !waiting.isEmpty else { return }
+        for claim in node.claims where node.isVisible ? claim.isShown : claim.isSent {
+            try connection.cached("INSERT OR REPLACE INTO _waiting VALUES (?, ?, ?)")
+                .with(node.id, claim.feed, waiting.rawValue).run()
+        }
+    }
+
+    /// Reads the whole table.
+    func all(entity: Int) throws -> [Int] {
+        try connection.cached("SELECT id FROM _nodes WHERE entity = ?").with(catalog.entityIDs[entity]).map {
+            $0.int(0)
+        }
+    }
+
+    func isVisible(_ id: Int) throws -> Bool { try selectPresence().with(id).first { $0.int(0) == 1 } ?? false }
+
+    func findAbsent(entity: Int, key: ByteSlice) throws -> Int? {
+        let statement = try selectByKey().with(catalog.entityIDs[entity])
+        statement.bind(2, blob: key, copying: false)
+        return try statement.first { $0.int(0) }
+    }
+
+    /// Whether an absent node of the entity has a key of at least `from`.
+    func hasAbsent(entity: Int, from: [UInt8] = []) throws -> Bool {
+        let statement = try connection.cached("SELECT 1 FROM _nodes WHERE entity = ? AND key >= ?")
+        statement.bind(2, bytes: from)
+        return try statement.with(catalog.entityIDs[entity]).hasRow()
+    }
+
+    func insertAbsent(_ id: Int, entity: Int, key: ByteSlice) throws {
+        let statement = try connection.cached("INSERT INTO _nodes (id, entity, key) VALUES (?, ?, ?)")
+        statement.bind(3, blob: key, copying: false)
+        try statement.with(id, catalog.entityIDs[entity]).run()
+    }
+
+    /// For rows that enter the cache. Each takes its id, entity id, version and encoded claim.
+    func makeInserter() -> BatchInserter {
+        BatchInserter(connection, table: "_nodes", columns: ["id", "entity", "changed", "claims"], textIsBlob: true)
+    }
+
+    func setChanged(_ id: Int, version: Int?) throws {
+        let statement = try updateChanged().with(id)
+        statement.bind(2, optional: version)
+        try statement.run()
+    }
+
+    /// Deletes the node, unless followers may still ask about it.
+    func purge(_ id: Int, horizon: Int) throws {
+        try connection.cached("DELETE FROM _nodes WHERE id = ? AND coalesce(changed, 0) <= ?").with(id, horizon).run()
+    }
+
+    func exists(_ id: Int) throws -> Bool { try selectPresence().with(id).hasRow() }
+
+    /// The nodes that wait in exactly this way, for any feed.
+    func waiting(_ kind: Node.State) throws -> [Int] {
+        try connection.cached("SELECT DISTINCT node FROM _waiting WHERE kind = ?").with(kind.rawValue).map { $0.int(0) }
+    }
+
+    func waiting(_ kind: Node.State, feed: Int, limit: Int) throws -> (count: Int, first: [Int]) {
+        let filter = "FROM _waiting WHERE kind = ? AND feed = ?"
+        let count = try connection.cached("SELECT count(*) \(filter)").with(kind.rawValue, feed).first { $0.int(0) }
+        let first = try connection.cached("SELECT node \(filter) LIMIT ?").with(kind.rawValue, feed, limit)
+        return (count ?? 0, try first.map { $0.int(0) })
+    }
+}

@@ -1,0 +1,119 @@
+import Bytes
+import Model
+import SQLite
+
+/// An entity's own table. Values are in the order of `EntityShape.columns`.
+final class RowTable {
+    let entity: EntityShape
+    private let connection: Connection
+    private let table: String
+    private let names: [String]
+    private let select: LazyStatement
+    private let selectKey: LazyStatement
+    private let selectByKey: LazyStatement
+    private let insertOne: LazyStatement
+    private let deleteOne: LazyStatement
+    /// By the columns that they set, since SQLite rewrites the index of every column that an update names.
+    private var updates: [[Int]: Statement] = [:]
+    private static let updateCacheLimit = 256
+
+    init(_ connection: Connection, entity: EntityShape, table: String) {
+        let names = entity.columns.map { quoted($0.name) }
+        let key = names[..<entity.keyCount]
+        let all = names.joined(separator: ",")
+        self.entity = entity
+        self.connection = connection
+        self.table = table
+        self.names = names
+        select = LazyStatement(connection, "SELECT \(all) FROM \(table) WHERE rowid = ?")
+        selectKey = LazyStatement(connection, "SELECT \(key.joined(separator: ",")) FROM \(table) WHERE rowid = ?")
+        selectByKey = LazyStatement(connection, "SELECT rowid FROM \(table) WHERE \(Self.matching(key))")
+        insertOne = LazyStatement(
+            connection, "INSERT INTO \(table) (rowid,\(all)) VALUES (\(placeholders(names.count + 1)))")
+        deleteOne = LazyStatement(connection, "DELETE FROM \(table) WHERE rowid = ?")
+    }
+
+    var isEmpty: Bool { get throws { try !connection.cached("SELECT 1 FROM \(table)").hasRow() } }
+
+    func count(upTo limit: Int) throws -> Int {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM \(table) LIMIT ?)"
+        return try connection.cached(sql).with(limit).first { $0.int(0) } ?? 0
+    }
+
+    func load(_ id: Int) throws -> [Value] { try read(select, id) }
+
+    func keyValues(_ id: Int) throws -> [Value] { try read(selectKey, id) }
+
+    func find(key: ByteSlice) throws -> Int? {
+        var reader = ByteReader(key)
+        let statement = try selectByKey()
+        statement.bindEncoded(&reader, count: entity.keyCount)
+        return try statement.first { $0.int(0) }
+    }
+
+    /// The rows that have these values, none of them null, in these columns.
+    func find(_ values: [Value], in columns: [Int]) throws -> [Int] {
+        let statement = try connection.cached(
+            "SELECT rowid FROM \(table) WHERE \(Self.matching(columns.map { names[$0] })) ORDER BY +rowid")
+        for (offset, value) in values.enumerated() { statement.bind(offset + 1, stored: value) }
+        return try statement.map { $0.int(0) }
+    }
+
+    func find(attribute: Int, below limit: Value) throws -> [Int] {
+        let column = quoted(entity.definition.attributes[attribute].name)
+        let statement = try connection.cached("SELECT rowid FROM \(table) WHERE \(column) < ?")
+        statement.bind(1, stored: limit)
+        return try statement.map { $0.int(0) }
+    }
+
+    func insert(_ id: Int, values: [Value]) throws {
+        let statement = try insertOne().with(id)
+        for (offset, value) in values.enumerated() { statement.bind(offset + 2, stored: value) }
+        try statement.run()
+    }
+
+    /// Each row takes its id, then its values.
+    func makeInserter() -> BatchInserter { BatchInserter(connection, table: table, columns: ["rowid"] + names) }
+
+    /// Sets `columns` to what the whole row `values` has for them.
+    func update(_ id: Int, columns: [Int], from values: [Value]) throws {
+        if updates[columns] == nil {
+            if updates.count >= Self.updateCacheLimit { updates.removeAll() }
+            let assignments = columns.map { "\(names[$0]) = ?" }.joined(separator: ",")
+            updates[columns] = try connection.prepare("UPDATE \(table) SET \(assignments) WHERE rowid = ?")
+        }
+        guard let statement = updates[columns] else { return }
+        for (offset, column) in columns.enumerated() { statement.bind(offset + 1, stored: values[column]) }
+        statement.bind(columns.count + 1, id)
+        try statement.run()
+    }
+
+    func delete(_ id: Int) throws { try deleteOne().with(id).run() }
+
+    private func read(_ statement: LazyStatement, _ id: Int) throws -> [Value] {
+        guard let values = try statement().with(id).first({ row in (0..<row.columnCount).map { Value(row.value($0)) } })
+        else { throw Damage(what: "a row of \(entity.name) was removed from outside") }
+        return values
+    }
+
+    private static func matching(_ names: some Sequence<String>) -> String {
+        names.map { "\($0) = ?" }.joined(separator: " AND ")
+    }
+}
+
+extension [Value] {
+    /// As a key is encoded.
+    var encoded: [UInt8] {
+        var buffer = ByteBuffer()
+        for value in self { buffer.appendValue(value) }
+        return buffer.slice.array
+    }
+
+    init(encoded bytes: ByteSlice) {
+        self = []
+        var reader = ByteReader(bytes)
+        while !reader.isAtEnd { append(Value(reader.value())) }
+    }
+
+    init(encoded bytes: [UInt8]) { self = bytes.withSlice { Self(encoded: $0) } }
+}

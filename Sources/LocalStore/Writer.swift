@@ -1,0 +1,99 @@
+import Model
+import Posix
+import SQLite
+
+/// The transactions that change rows. `Store` lets one thread at a time in here.
+struct Writer {
+    let connection: Connection
+    let setup: Store.Setup
+    let catalog: Catalog
+
+    func merge(_ spool: Spool, basis: FetchBasis, now: Int64, force: Bool, cancellation: Cancellation?) throws
+        -> MergeResult
+    {
+        let feeds = FeedTable(connection)
+        let feed = try feeds.named(basis.feed)
+        guard feed.generation == basis.generation, let policy = setup.feeds.first(where: { $0.name == feed.name })
+        else {
+            throw Failure.modelChanged
+        }
+        // A refresh that brings no record loses nothing in a power cut but its time of success, and so waits for no disk.
+        let isIdle = spool.recordCount == 0 && spool.parts.allSatisfy { $0.part.coverage == .partial }
+        let isDurable = !isIdle || policy.parentEntity != nil || setup.model.entities.contains { $0.expiry != nil }
+        do {
+            return try transaction(now: now, isDurable: isDurable, cancellation: cancellation) { graph, known in
+                var result = MergeResult(rejected: spool.rejected, cleared: spool.cleared, problems: spool.problems)
+                let firstStamp = graph.state.nextStamp
+                let applied = try apply(
+                    spool, feed: feed, policy: policy, graph: graph, rejections: known, force: force)
+                for index in applied.droppedIndexes { try connection.execute(index.sql) }
+                if try applied.hasChanges || graph.hasWork || !graph.expiredRows().isEmpty {
+                    try graph.settle()
+                    try graph.checkUnique(feed: feed.id, firstStamp: firstStamp, known: known)
+                }
+                result.rejected += applied.rejected
+                result.problems = Array((result.problems + applied.problems).prefix(Problem.reportLimit))
+                result.problems += try graph.cardinalityProblems(limit: Problem.reportLimit - result.problems.count)
+                try graph.reportStanding(of: feed.id, in: &result)
+                try feeds.noteSuccess(feed.id, at: now)
+                try graph.close(history: setup.history)
+                result.entities = graph.countsByName
+                return result
+            }
+        } catch let shrunk as Merge.Shrunk {
+            try feeds.noteSmall(feed.id, since: shrunk.since)
+            throw shrunk.failure
+        }
+    }
+
+    func delete(now: Int64, select: () throws -> [Int64]) throws -> [String: Counts] {
+        try transaction(now: now) { graph, known in
+            graph.condemned = try select().map(Int.init)
+            try graph.settle()
+            try graph.checkUnique(feed: nil, firstStamp: 0, known: known)
+            try graph.close(history: setup.history)
+            return graph.countsByName
+        }
+    }
+
+    /// The merge ends with this call, which frees its table of keys before indexes are sorted.
+    private func apply(
+        _ spool: Spool, feed: FeedTable.Row, policy: FeedPolicy, graph: Graph, rejections: Rejections, force: Bool
+    ) throws -> (droppedIndexes: [Definition], hasChanges: Bool, rejected: Int, problems: [Problem]) {
+        let merge = try Merge(spool, feed: feed, policy: policy, graph: graph, rejections: rejections)
+        let dropped = try merge.applyRecords(force: force)
+        return (dropped, merge.hasChanges, merge.rejections.count, merge.rejections.problems + merge.problems)
+    }
+
+    private func transaction<Result>(
+        now: Int64, isDurable: Bool = true, cancellation: Cancellation? = nil,
+        _ body: (Graph, Rejections) throws -> Result
+    ) throws -> Result {
+        try connection.writeRestarting(isDurable: isDurable) { rejections in
+            let graph = try Graph(connection, catalog: catalog, now: now, cancellation: cancellation)
+            graph.avoid(rejections)
+            // Sorting an index takes long in one call. The commit or rollback comes after this has ended.
+            let interruption = connection.interrupt(every: 100_000) { cancellation?.isCancelled == true }
+            defer { withExtendedLifetime(interruption) {} }
+            return try body(graph, rejections)
+        }
+    }
+}
+
+extension Connection {
+    /// Runs `body` in a transaction, and again from the start for as long as it finds more to reject.
+    func writeRestarting<Result>(isDurable: Bool = true, commit: Bool = true, _ body: (Rejections) throws -> Result)
+        throws -> Result
+    {
+        // A version that a reader has seen must outlast a power cut, or it could be given to other data.
+        try execute("PRAGMA synchronous = \(isDurable ? "FULL" : "NORMAL")")
+        var rejections = Rejections()
+        while true {
+            do {
+                return try write(commit: commit) { try body(rejections) }
+            } catch let restart as Merge.Restart {
+                rejections = restart.rejections
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+import CSQLite
+
+extension Connection {
+    /// Leaves `-wal` and `-shm` in place at the close. A reader who cannot write the directory needs them.
+    package func keepWALFiles() {
+        var keep: Int32 = 1
+        sqlite3_file_control(handle, "main", SQLITE_FCNTL_PERSIST_WAL, &keep)
+    }
+
+    /// Copies the WAL into the store and empties it, unless a reader is still using it.
+    package func emptyWALIfIdle() {
+        sqlite3_busy_timeout(handle, 20)
+        sqlite3_wal_checkpoint_v2(handle, "main", SQLITE_CHECKPOINT_TRUNCATE, nil, nil)
+        sqlite3_busy_timeout(handle, Self.busyMilliseconds)
+    }
+
+    package func releaseCachedPages() { sqlite3_db_release_memory(handle) }
+
+    /// Copies one snapshot, page by page, so that rowids stay as they are.
+    package func copy(to destination: Connection) throws(SQLiteError) {
+        guard let backup = sqlite3_backup_init(destination.handle, "main", handle, "main") else {
+            throw SQLiteError(on: destination.handle)
+        }
+        let status = sqlite3_backup_step(backup, -1)
+        sqlite3_backup_finish(backup)
+        guard status == SQLITE_DONE else {
+            throw SQLiteError(code: status, message: String(cString: sqlite3_errstr(status)))
+        }
+    }
+}
