@@ -11,6 +11,7 @@ struct YAMLTests {
         Mistake("‸- a", "takes a mapping with `entities`"),
         Mistake("‸feeds: {}", "needs `entities`"),
         Mistake("entities:\n‸\titem: {}", "tab"),
+        Mistake("entities:\n‸\u{a0}\u{a0}item: {}", "no-break space"),
         Mistake("entities: [\n‸", "not YAML"),
         Mistake("a: b‸: c", "a colon and a space"),
         Mistake("a: \"C:‸\\data\"", "single quotes"),
@@ -64,6 +65,18 @@ struct YAMLTests {
     @Test func jsonWithTabsIsYAML() throws {
         let json = "{\n\t\"entities\":{\n\t\t\"item\":{\"attributes\":{\"id\":\"integer\"},\"key\":\"id\"}\n\t}\n}\n"
         #expect(try load(json) == load(entity("")))
+    }
+
+    @Test func tabsThatIndentNothingAreSpaces() throws {
+        #expect(try load("\t\r\n \t# why\n" + entity("") + "\n\t") == load(entity("")))
+    }
+
+    @Test func oneErrorHidesNoOtherThatIsApartFromIt() {
+        let text = entity("a: money, b: {type: text, derived: c}", "key: di, colour: red")
+        let feeds = "\nfeeds: {a: {for_each: item, url: 'http://a/{d}/{a}', entity: item, map: {e: f, a: g}}}"
+        let found = errors(in: text + feeds).items.map(\.message)
+        let expected = ["`money`", "column: c", "`di`", "`colour`", "column `d`", "field `e`"]
+        #expect(found.count == expected.count && zip(found, expected).allSatisfy { $0.contains($1) }, "\(found)")
     }
 
     @Test func ownKeysWinOverMergedOnesAndEarlierOverLater() throws {

@@ -5,9 +5,10 @@ extension Catalog {
     /// SQLite allows 2,000, and the store's own tables add a few to an entity's.
     static let columnLimit = 1500
 
-    /// Whether `Model.columns(of:)` gives all of the entity's columns, with their true types.
+    /// Whether `Model.columns(of:)` gives all of the entity's columns.
     func knowsColumns(of entity: Int) -> Bool {
-        sources[entity].isComplete && sources[entity].doubtful.isEmpty
+        sources[entity].isComplete
+            && sources[entity].doubtful.allSatisfy { if case .attribute = $0 { true } else { false } }
             && model.entities[entity].relationships.allSatisfy { $0.isToMany || sources[$0.target].hasKey }
     }
 

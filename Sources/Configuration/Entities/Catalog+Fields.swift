@@ -7,7 +7,7 @@ extension Catalog {
         var entity = Entity(name: node.key, key: [], attributes: [])
         var source = Source(node: node, section: Section(node, "a mapping with `key` and `attributes`"))
         entity.originalNames = renames.originalNames(source.section?[.originalName], of: node.key)
-        source.isComplete = source.section?.hasUnknownKeys == false && !node.log.isTreeIncomplete
+        source.isComplete = source.section?.strays.contains { $0.isMapping } == false && !node.log.isTreeIncomplete
 
         func fields(_ key: EntityKey, _ what: String) -> [Node] {
             guard let node = source.section?[key] else { return [] }
@@ -68,7 +68,7 @@ extension Catalog {
         }
         if let derived = section[.derived] {
             section.forbid(attribute.isRequired ? [.required, .default] : [.default], "does not go with `derived`")
-            guard let expression = derived.text("an SQL expression"), !section.hasUnknownKeys else { return nil }
+            guard let expression = derived.text("an SQL expression"), section.strays.isEmpty else { return nil }
             attribute.derived = expression
         } else if let given = section[.default] {
             attribute.defaultValue = given.value(for: attribute) ?? .null

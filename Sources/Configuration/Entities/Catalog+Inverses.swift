@@ -27,7 +27,7 @@ extension Catalog {
         }
         let ends = all.filter { self[$0].isStored && !isDoubtful($0) }
         // An error in one of an entity's relationships may be why another is left without its inverse.
-        var unsure = Set(all.filter { isDoubtful($0) || section(of: $0)?.hasUnknownKeys == true }.map(\.entity))
+        var unsure = Set(all.filter { isDoubtful($0) || section(of: $0)?.strays.isEmpty == false }.map(\.entity))
         unsure.formUnion(sources.indices.filter { !sources[$0].isComplete })
         var failed: Set<Set<Int>> = []
         func pair(of end: End) -> Set<Int> { [end.entity, self[end].target] }

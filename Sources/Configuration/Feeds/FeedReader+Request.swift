@@ -137,7 +137,7 @@ extension Section {
     fileprivate func onlyEntry(_ forms: String) -> (Key, Node)? {
         let entries = Key.allCases.compactMap { key in self[key].map { (key, $0) } }
         if entries.count == 1 { return entries.first }
-        return hasUnknownKeys ? nil : node.expected(forms)
+        return strays.isEmpty ? node.expected(forms) : nil
     }
 }
 

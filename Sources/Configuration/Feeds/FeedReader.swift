@@ -104,17 +104,21 @@ struct ParentRow {
     let columns: [Column]
     /// Nil if an error has left the columns unknown.
     private let entityName: String?
+    private let doubtful: Set<Field>
 
     init(entity: Int?, catalog: Catalog) {
         columns = entity.map { catalog.model.columns(of: $0) } ?? []
+        doubtful = entity.map { catalog.sources[$0].doubtful } ?? []
         entityName = entity.flatMap { catalog.knowsColumns(of: $0) ? catalog.model.entities[$0].name : nil }
     }
 
     func column(named name: String, at node: Node) -> Int? {
         guard let entityName else { return nil }
-        return columns.firstIndex { $0.name == name }
-            ?? node.refuse(
-                "`\(entityName)`, the entity of `for_each`, has no column \(cited(name)). "
-                    + advice(for: name, among: columns.map(\.name)))
+        if let index = columns.firstIndex(where: { $0.name == name }) {
+            return doubtful.contains(columns[index].field) ? nil : index
+        }
+        return node.refuse(
+            "`\(entityName)`, the entity of `for_each`, has no column \(cited(name)). "
+                + advice(for: name, among: columns.map(\.name)))
     }
 }

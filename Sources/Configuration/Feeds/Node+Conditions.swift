@@ -16,7 +16,7 @@ extension Node {
             if entry.isMapping {
                 guard let section = Section<ConditionKey>(entry, "a value") else { return nil }
                 guard let negated = section.written(.not) else {
-                    return section.hasUnknownKeys ? nil : entry.expected("a value, a list of values, or `{not: …}`")
+                    return !section.strays.isEmpty ? nil : entry.expected("a value, a list of values, or `{not: …}`")
                 }
                 wanted = negated
             }

@@ -4,8 +4,8 @@ import Model
 struct Section<Key: Vocabulary> {
     let node: Node
     private var values: [Key: Node] = [:]
-    /// Whether a key was not understood, and so may have been meant as one that is missing.
-    private(set) var hasUnknownKeys = false
+    /// The values of unknown keys that are close to no missing one. They may be meant as anything.
+    private(set) var strays: [Node] = []
 
     /// `what` describes the mapping to someone who wrote another kind of value.
     init?(_ node: Node, _ what: String, ignoring isIgnored: (String) -> Bool = { _ in false }) {
@@ -15,12 +15,11 @@ struct Section<Key: Vocabulary> {
         for entry in entries where !isIgnored(entry.key) {
             if let key = Key(rawValue: entry.key) { values[key] = entry } else { unknown.append(entry) }
         }
-        hasUnknownKeys = !unknown.isEmpty
         for entry in unknown {
             let nearest = node.log.isFull ? nil : nearestName(to: entry.key, among: Key.names).flatMap(Key.init)
             entry.reportKey(Self.complaint(about: entry, nearest: nearest))
             // Reading it as the key that was meant spares the errors that its absence would cause.
-            if let nearest, values[nearest] == nil { values[nearest] = entry.muted }
+            if let nearest, values[nearest] == nil { values[nearest] = entry.muted } else { strays.append(entry) }
         }
     }
 

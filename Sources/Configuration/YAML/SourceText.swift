@@ -15,6 +15,18 @@ func decodeSource(_ bytes: [UInt8]) throws(YAMLError) -> [UInt8] {
         text, from: UTF8.self, fault: "the file is not UTF-8. It may be Latin-1 or Windows-1252: save it as UTF-8")
 }
 
+/// YAML allows tabs on a blank line and before a comment, and libyaml does not. This makes them spaces.
+func replacingIdleTabs(in text: [UInt8]) -> [UInt8] {
+    let (tab, space) = (UInt8(ascii: "\t"), UInt8(ascii: " "))
+    var result = text
+    for line in text.split(whereSeparator: "\r\n".utf8.contains) {
+        let indentation = line.prefix { $0 == tab || $0 == space }
+        guard indentation.count == line.count || line[indentation.endIndex] == UInt8(ascii: "#") else { continue }
+        for index in indentation.indices { result[index] = space }
+    }
+    return result
+}
+
 private func decodeUTF16(_ bytes: ArraySlice<UInt8>, isBigEndian: Bool) throws(YAMLError) -> [UInt8] {
     let fault = "the file starts as UTF-16, and here it is not. Save it as UTF-8"
     let units = stride(from: bytes.startIndex, to: bytes.endIndex - 1, by: 2).map {

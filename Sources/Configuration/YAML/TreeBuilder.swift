@@ -7,7 +7,16 @@ struct TreeBuilder {
 
     /// Nil if the file holds no value. Faults that leave the rest readable go to `log`.
     static func tree(of bytes: [UInt8], log: ErrorLog) throws(YAMLError) -> YAMLNode? {
-        var builder = TreeBuilder(parser: YAMLParser(try joiningSurrogatePairs(in: decodeSource(bytes))), log: log)
+        let text = try decodeSource(bytes)
+        do {
+            return try tree(ofUTF8: text, log: log)
+        } catch  where text.contains(UInt8(ascii: "\t")) {
+            return try tree(ofUTF8: replacingIdleTabs(in: text), log: log)
+        }
+    }
+
+    private static func tree(ofUTF8 text: [UInt8], log: ErrorLog) throws(YAMLError) -> YAMLNode? {
+        var builder = TreeBuilder(parser: YAMLParser(try joiningSurrogatePairs(in: text)), log: log)
         var root: YAMLNode?
         while try builder.parser.next() != nil {
             guard let node = try builder.nextNode(depth: 0), !node.isNull else { continue }
@@ -29,6 +38,8 @@ struct TreeBuilder {
             guard let node = anchors[name] else { return undefinedAlias(name, at: event.place) }
             try admit(weight: node.weight, depth: depth + node.depth, at: event.place)
             return node
+        case .scalar(let text, .plain) where text.unicodeScalars.first == "\u{a0}":
+            throw YAMLError(place: event.place, message: "YAML takes a no-break space for text. Use ordinary spaces")
         case .scalar(let text, let style):
             try admit(weight: 1 + text.utf8.count / 32, depth: depth, at: event.place)
             content = .scalar(text, isPlain: style == .plain && event.tag != "tag:yaml.org,2002:str")
