@@ -42,7 +42,9 @@ struct FieldFinder {
     private func fields(at series: Series) -> [FoundField] {
         let isWrapper = series.names.count == 1 && Series.wrappers.contains(series.names[0])
         let own = series.names.count > 1 && Series.wrappers.contains(series.names[0]) ? 1 : 0
-        let wishes = [series.names.dropFirst(own), series.names[...]].map { $0.joined(separator: "_") }
+        let wishes = [series.names.dropFirst(own), series.names[...]].map {
+            $0.map(\.withSignSpelled).joined(separator: "_")
+        }
         if isWrapper, series.isObjects, !series.memberNames.isEmpty { return series.members.flatMap { fields(at: $0) } }
         if series.isObjects, series.values.allSatisfy(\.isPoint) { return point(series, prefix: wishes[0] + "_") }
         let objects = series.spread

@@ -45,10 +45,7 @@ package struct Inference: Sendable {
         let first = source.url.map(context.firstRequest)
         let sample = try first.map(fetch) ?? read(source.options.location, context)
         let lists = try Self.lists(in: sample, redactor: context.redactor)
-        // A thinned sample has lost count of its records.
-        let trial = first.flatMap {
-            sample.isThinned ? nil : PagingTrial(sample: sample, list: lists[0], first: $0, fetch: fetch)
-        }
+        let trial = first.map { PagingTrial(sample: sample, list: lists[0], first: $0, fetch: fetch) }
         return Inference(source, sample: sample, lists: lists, paging: trial?.run() ?? .init())
     }
 

@@ -25,14 +25,18 @@ struct LoadDraft {
 extension LoadDraft {
     /// `isMain` is for the list without which a document is an error.
     init(_ list: RecordList, in documents: [JSONLiteral], name: String, isMain: Bool, modeler: inout Modeler) {
-        var found = documents.flatMap { list.records(in: $0) ?? [] }.filter { $0.value != .null }
+        var found = documents.flatMap { list.records(in: $0) ?? [] }
+        if found.contains(where: { $0.value == .null }) {
+            found.removeAll { $0.value == .null }
+            conditions.append(.init(".", .flow([.init("not", .word("null"))])))
+        }
         var input = Modeler.Input(records: [], name: name)
         if Series(found.map(\.value)).isArrays {
             input.columnNames = Self.columnNames(beside: list, in: documents[0], width: found[0].value.elements?.count)
             if input.columnNames.isEmpty, let header = Self.header(of: found.map(\.value)) {
                 input.columnNames = header
                 found.removeAll { $0.value == .array(header.map(JSONLiteral.string)) }
-                conditions = [.init("[0]", .flow([.init("not", header[0])]))]
+                conditions.append(.init("[0]", .flow([.init("not", header[0])])))
                 doubt = "the first row is taken for the names of the columns."
             }
         }

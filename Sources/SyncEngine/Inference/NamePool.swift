@@ -24,10 +24,7 @@ struct NamePool {
 
     /// The text itself if it can be a name, and otherwise the nearest that can.
     static func valid(_ text: String) -> String {
-        let signs: [Character?: String] = ["+": "plus", "-": "minus"]
-        let isSigned = text.dropFirst().first?.isNumber == true
-        let spelled = (isSigned ? signs[text.first] ?? "" : "") + text
-        let parts = spelled.utf8.split { !$0.isASCIILetter && !$0.isASCIIDigit && $0 != UInt8(ascii: "_") }
+        let parts = text.utf8.split { !$0.isASCIILetter && !$0.isASCIIDigit && $0 != UInt8(ascii: "_") }
         let joined = parts.map { String(decoding: $0, as: UTF8.self) }.joined(separator: "_")
         let name = String(joined.drop { $0 == "_" }.prefix(lengthLimit))
         let isReserved = name.lowercased() == "rowid" || (name.lowercased() + "_").hasPrefix("sqlite_")
@@ -36,6 +33,12 @@ struct NamePool {
 }
 
 extension String {
+    /// Keeps `+1` and `-1` apart.
+    var withSignSpelled: String {
+        guard Int(self) != nil, let word = ["+": "plus_", "-": "minus_"][prefix(1)] else { return self }
+        return word + dropFirst()
+    }
+
     /// In lower case and without punctuation, so that `next_url` and `nextURL` are one.
     var folded: String { lowercased().filter { $0.isLetter || $0.isNumber } }
 

@@ -44,11 +44,16 @@ struct PagingClues {
     private let list: RecordList
     private let records: [JSONLiteral]
     private var clues: [Clue] = []
+    /// From `links: [{rel: next, href: …}]`. Its place in that list varies, so no path can name it.
+    private var listedLink: HTTPURL?
 
     init(_ sample: Sample, list: RecordList) {
         (self.sample, self.list) = (sample, list)
         records = list.records(in: sample.document)?.map(\.value) ?? []
         guard !sample.isNDJSON, list.form != .single else { return }
+        let links = (sample.document["links"] ?? sample.document["link"])?.elements ?? []
+        let next = links.first { ($0["rel"] ?? $0["relation"]) == .string("next") }
+        listedLink = (next?["href"] ?? next?["url"])?.keyText.flatMap { sample.url?.resolving($0) }
         if list.steps == [.element(1)], let head = sample.document.value(at: [.element(0)]) {
             gather(head, at: [.element(0)], name: "")
         } else {
@@ -60,7 +65,8 @@ struct PagingClues {
     /// Whether the response says that it is not everything.
     var showsMore: Bool {
         let inHeaders = ["X-Total-Count", "X-Total", "X-WP-Total"].compactMap { sample.headers[$0].flatMap { Int($0) } }
-        return (inHeaders + [total?.value.wholeNumber ?? 0]).contains { $0 > records.count }
+        return (inHeaders + [total?.value.wholeNumber ?? 0]).contains { $0 > records.count && !sample.isThinned }
+            || listedLink != nil
             || hasMore?.value == .boolean(true) || (number(Self.pageCountNames)?.value.wholeNumber ?? 0) > 1
     }
 
@@ -122,7 +128,7 @@ struct PagingClues {
     }
 
     private var counted: [(Pagination.Style, Bool)] {
-        let asked = sample.url?.parameters.map(\.name) ?? []
+        let asked = [sample.url, listedLink].flatMap { $0?.parameters.map(\.name) ?? [] }
         let (page, pageCount) = (number(Self.pageNames), number(Self.pageCountNames))
         let offset = number(Self.offsetNames).flatMap {
             $0.value.wholeNumber ?? 0 <= 1 || asked.contains($0.spelling) ? $0 : nil
@@ -154,9 +160,9 @@ struct PagingClues {
         named(Self.moreNames).first { $0.value == .boolean(true) || $0.value == .boolean(false) }
     }
 
-    /// A number that only counts this page is not a total.
+    /// A number that only counts this page is not a total. A thinned sample has lost count, and cannot tell.
     private var total: Clue? {
-        let candidates = named(Self.totalNames)
+        let candidates = sample.isThinned ? [] : named(Self.totalNames)
         let leadsOn = !links.isEmpty || !cursors.isEmpty
         return candidates.first { $0.value.wholeNumber ?? 0 > records.count }
             ?? candidates.first { $0.value.wholeNumber == records.count && $0.name != "count" && !leadsOn }

@@ -7,9 +7,10 @@ import Posix
 
 /// What the user pointed at, as a request and as the lines that configure it. Its secrets move to variables.
 struct SampleSource {
-    /// Headers that say how to answer, and not who asks. Any other may be a secret.
-    private static let openHeaders = [
-        "accept", "useragent", "contenttype", "prefer", "cachecontrol", "referer", "origin",
+    /// Words in the names of headers that say what to answer, and not who asks. Any other header may be a secret.
+    private static let openHeaderWords: Set = [
+        "accept", "agent", "content", "prefer", "cache", "referer", "origin", "version", "format", "language", "locale",
+        "region", "timezone", "tenant", "requested",
     ]
     private static let emptyPathWords: Set = [
         "api", "index", "json", "feed", "data", "list", "all", "search", "stdin", "dev", "fd", "query", "latest",
@@ -89,7 +90,9 @@ struct SampleSource {
         if folded == "authorization", value.lowercased().hasPrefix("bearer ") {
             let token = String(value.dropFirst(7).drop { $0 == " " })
             options.authentication = .bearer(hide(token, as: "token", "the bearer token, without the word Bearer"))
-        } else if value.isEmpty || Self.openHeaders.contains(where: folded.hasPrefix) || folded.hasSuffix("version") {
+        } else if value.isEmpty
+            || (name.nameWords.contains(where: Self.openHeaderWords.contains) && !Self.isSecret(name, value))
+        {
             options.headers.append(Setting(name: name, content: .plain(value)))
         } else {
             options.headers.append(Setting(name: name, content: .secret(hide(value, as: name, "the header \(name)"))))

@@ -64,6 +64,9 @@ struct InferredRequestTests {
         Style(
             testDescription: "{style: offset, param: startAt, total: total}", parameter: "startAt",
             members: "'startAt':0,'total':5"),
+        Style(
+            testDescription: "{style: offset, param: startIndex}", parameter: "startIndex",
+            members: "'links':[{'rel':'next','href':'?startIndex=NEXT'}]"),
         Style(testDescription: "{style: offset, param: skip, total: total}", parameter: "skip", members: "'total':5"),
     ]
 
@@ -72,7 +75,6 @@ struct InferredRequestTests {
         let inferred = try InferredFeed(server.url + "/items")
         #expect(inferred.text.contains("paginate: \(style.testDescription)\n"), "\(inferred.text)")
         #expect(try inferred.refresh() == [5])
-        server.stop()
     }
 
     @Test(arguments: [(#""next":null"#, "one page today"), (#""total":9,"next_cursor":"a""#, "FIRST PAGE")])
@@ -103,6 +105,5 @@ struct InferredRequestTests {
         let server = try LoopbackServer { .json($0.headers["authorization"] ?? "", status: 401) }
         let failure = #expect(throws: Failure.self) { try InferredFeed(server.url, headers: [header]) }
         #expect(failure?.description.contains("hunter") == false)
-        server.stop()
     }
 }

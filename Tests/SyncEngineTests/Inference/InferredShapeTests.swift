@@ -32,6 +32,7 @@ struct InferredShapeTests {
         Case("{'base':'EUR','rates':{'USD':1.1,'CHF':1}}", "rate[key](key:text value:real)", 2),
         Case("{'2024':[{'id':1},{'id':2}],'2025':[{'id':3}]}", "thing[id](id:integer key:text)", 3),
         Case("{'days':{'day':['2025-01-01','2025-01-02'],'mm':[0,1.5]}}", "day[day](day:date mm:real)", 2),
+        Case("[null,{'id':1}]", "thing[id](id:integer)", 1),
         Case("[3,1,2]", "thing[value](value:integer)", 3),
         Case("{'words':['a','a']}", "word[position](position:integer value:text)", 2),
         Case("[[1,'a'],[2,'a']]", "thing[column_0](column_0:integer column_1:text)", 2),
