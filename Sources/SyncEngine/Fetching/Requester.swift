@@ -66,7 +66,10 @@ final class Requester {
                     // The throttle does the waiting, for every thread.
                     if asked > .zero { wait = .zero }
                 }
-                guard Retry.isWorthwhile(head), isInTime else { throw failure }
+                guard Retry.isWorthwhile(head) else { throw failure }
+                if !isInTime, attempt <= context.options.retries {
+                    throw Failure(.maxTime, "a retry would come after max_time: \(failure.message)", hint: failure.hint)
+                }
             } catch let broken as BrokenTransfer {
                 failure = broken.failure
             }

@@ -29,7 +29,8 @@ struct RequestTests {
 
     @Test func aPauseLongerThanTheRefreshFailsAtOnceAndIsRemembered() throws {
         let bench = try FetchBench("retries: 3", replies: [Reply(status: 429, headers: ["Retry-After": "86400"])])
-        #expect(try bench.failure()?.hint?.contains("86400 seconds") == true)
+        let failure = try #require(try bench.failure())
+        #expect(failure.code == .maxTime && failure.message.contains("429") && failure.hint?.contains("86400") == true)
         #expect(bench.targets.count == 1 && bench.memory.askedPause > .seconds(80000))
     }
 
