@@ -77,6 +77,12 @@ let package = Package(
 
         .testTarget(name: "SchedulingTests", dependencies: ["LocalStore", "Model", "Posix", "SyncEngine"]),
 
+        .testTarget(
+            name: "SyncClientTests", dependencies: ["SyncClient", "TestSupport", "syncd"],
+            exclude: ["Models/awkward.yaml", "Models/films.yaml"]),
+
+        .testTarget(name: "FleetTests", dependencies: ["HTTPClient", "TestSupport", "syncd"]),
+
         .testTarget(name: "BytesTests", dependencies: ["Bytes", "Posix", "TestSupport"]),
 
         .testTarget(

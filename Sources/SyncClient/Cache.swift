@@ -18,7 +18,8 @@ public struct Cache: Sendable {
 
     /// The rows that a descriptor describes.
     /// - Parameter maximumAge: The feeds behind the answer that were last confirmed longer ago than this, in whole
-    ///   seconds, are refreshed first. If that fails, the call throws ``CacheError/tooOld(age:)``.
+    ///   seconds, are refreshed first. If that fails, the call throws ``CacheError/tooOld(age:)``. A feed that has
+    ///   never succeeded has no age and gives no rows, which ``status()`` tells from an empty one.
     public func fetch<Model>(
         _ descriptor: FetchDescriptor<Model>, maximumAge: Duration? = nil
     ) async throws(CacheError) -> [Model] {
@@ -88,7 +89,8 @@ public struct Cache: Sendable {
         _ model: Model.Type, where predicate: Predicate<Model>
     ) async throws(CacheError) -> [String: Int] {
         let query = try ReadQuery(predicate)
-        let response = try await waits.send(HTTPRequest(method: "POST", path: "_delete/" + query.target()))
+        let path = try "_delete/" + query.target() + (query.hasFilter ? "" : "_all=true")
+        let response = try await waits.send(HTTPRequest(method: "POST", path: path))
         return try response.decode(Deletion.self).entities.mapValues(\.deleted)
     }
 
@@ -111,8 +113,8 @@ public struct Cache: Sendable {
         guard let seconds else { return response }
         // One feed ages while another is refreshed, and the daemon refreshes each at most once a second.
         let allowed = start.duration(to: .now) + .seconds(max(seconds, 1))
-        let age = response.headers["Age"].flatMap { Int($0) }.map { Duration.seconds($0) }
-        guard let age, age <= allowed else { throw .tooOld(age: age) }
+        let age = Duration.seconds(response.headers["Age"].flatMap { Int($0) } ?? 0)
+        guard age <= allowed else { throw .tooOld(age: age) }
         return response
     }
 }

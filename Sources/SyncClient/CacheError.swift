@@ -4,7 +4,7 @@ public enum CacheError: Error, Sendable, Equatable {
     case daemonNotRunning(socket: String)
     /// This user may not open the socket.
     case permissionDenied(socket: String)
-    /// The connection broke or fell silent, or the answer was not the daemon's.
+    /// The connection broke, or the answer was not the daemon's.
     case connectionFailed(reason: String)
     /// Part of a predicate, a sort or a prefetch cannot be said in the daemon's query language. Nothing was sent.
     case untranslatable(expression: String, reason: String)
@@ -12,8 +12,8 @@ public enum CacheError: Error, Sendable, Equatable {
     case modelMismatch(reason: String)
     /// The daemon would not do it. `code` is the daemon's, and stays the same between releases.
     case refused(code: String, message: String)
-    /// The feeds could not be refreshed to meet a maximum age. `age` is nil if one has never been fetched.
-    case tooOld(age: Duration?)
+    /// The feeds could not be refreshed to meet a maximum age.
+    case tooOld(age: Duration)
     /// The relationship was not prefetched.
     case notLoaded(relationship: String)
     /// The row has left the cache since it was fetched.
@@ -34,7 +34,7 @@ extension CacheError: CustomStringConvertible {
             "The daemon has another model (\(reason)). Generate the types again with `syncd schema --format swift`."
         case .refused(let code, let message): "The daemon refused (\(code)): \(message)"
         case .tooOld(let age):
-            "The refresh failed, and the cache is \(age.map { "\($0) old" } ?? "not filled yet"). See `syncd status`."
+            "The refresh failed, and the cache is \(age) old. See `syncd status`."
         case .notLoaded(let relationship):
             "The relationship `\(relationship)` is not loaded. Prefetch it, or call `Cache.load(_:of:)`."
         case .rowNotFound(let entity): "This \(entity) is no longer in the cache."

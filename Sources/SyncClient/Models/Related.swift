@@ -11,9 +11,9 @@ extension Array: RelatedValue where Element: CachedModel { public typealias Rela
 /// Use `film.characters` in predicates and after prefetching. Where you cannot be sure, ask
 /// `film.$characters.isLoaded`, call `film.$characters.get()`, or use ``Cache/load(_:of:prefetching:)``.
 @propertyWrapper
-public struct Related<Value: RelatedValue>: Sendable, Hashable {
+public struct Related<Value: RelatedValue>: Sendable {
     // Boxed, so that a struct can lead to its own type.
-    private indirect enum State: Hashable {
+    private indirect enum State {
         case notLoaded(name: String)
         case loaded(Value)
     }
@@ -36,7 +36,9 @@ public struct Related<Value: RelatedValue>: Sendable, Hashable {
 
     public var projectedValue: Self { self }
 
-    public var isLoaded: Bool { if case .loaded = state { true } else { false } }
+    public var isLoaded: Bool { loaded != nil }
+
+    private var loaded: Value? { if case .loaded(let value) = state { .some(value) } else { nil } }
 
     /// The related rows, or ``CacheError/notLoaded(relationship:)``.
     public func get() throws(CacheError) -> Value {
@@ -47,8 +49,14 @@ public struct Related<Value: RelatedValue>: Sendable, Hashable {
     }
 }
 
+extension Related: Hashable {
+    public static func == (left: Self, right: Self) -> Bool { left.loaded == right.loaded }
+
+    public func hash(into hasher: inout Hasher) { hasher.combine(loaded) }
+}
+
 extension Related: CustomStringConvertible {
-    public var description: String { (try? "\(get())") ?? "(not loaded)" }
+    public var description: String { loaded.map { "\($0)" } ?? "(not loaded)" }
 }
 
 extension Related: Codable {

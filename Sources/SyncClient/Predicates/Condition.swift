@@ -70,6 +70,8 @@ indirect enum Condition: Equatable {
     }
 
     private static func pruned(_ parts: [Condition], by covers: (Condition, Condition) -> Bool) -> [Condition] {
+        // It only shortens the request, and is not worth its quadratic time on a long captured list.
+        guard parts.count <= 32 else { return parts }
         var kept: [Condition] = []
         for part in parts where !kept.contains(where: { covers($0, part) }) {
             kept.removeAll { covers(part, $0) }
@@ -82,10 +84,13 @@ indirect enum Condition: Equatable {
 // The read grammar lets an embed's filter see only the embedded rows. So a test of an outer row moves out of the
 // closure, which is then asked once for each of its two outcomes.
 extension Condition {
-    /// The tests in this that are of other rows than `variable`.
+    /// The tests in this that are of other rows than `variable`, up to one past the limit.
     func tests(outside variable: Int) -> [Condition] {
         switch self {
-        case .all(let parts), .any(let parts): Self.pruned(parts.flatMap { $0.tests(outside: variable) }, by: ==)
+        case .all(let parts), .any(let parts):
+            parts.flatMap { $0.tests(outside: variable) }.reduce(into: []) { found, test in
+                if found.count <= Self.outerTestLimit, !found.contains(test) { found.append(test) }
+            }
         case .not(let inner): inner.tests(outside: variable)
         case .test(let own, _, _), .exists(let own, _, _, _): own == variable ? [] : [self]
         }

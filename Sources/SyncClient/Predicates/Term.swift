@@ -111,7 +111,7 @@ struct Rows {
         guard outer.count <= Condition.outerTestLimit else {
             throw CacheError.untranslatable(
                 expression: "\(Term.rows(self))",
-                reason: "a closure may test the rows outside it at most \(Condition.outerTestLimit) times")
+                reason: "its closure has too many tests of outer rows, and the limit is \(Condition.outerTestLimit)")
         }
         return inner.split(on: outer[...]) { owner.has(relationship, atLeast: count, where: $0) }
     }

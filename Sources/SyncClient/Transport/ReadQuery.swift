@@ -60,9 +60,8 @@ struct ReadQuery<Model: CachedModel> {
             case .column(let column): terms.append(Self.name(column.name) + direction)
             case .relatedColumn(let column, let name):
                 guard let relationship = Model.relationships.first(where: { $0.name == name }) else { fallthrough }
-                let alias = alias(for: relationship)
-                selected.append("\(alias):\(Self.name(name))()")
-                terms.append("\(alias)(\(Self.name(column)))\(direction)")
+                depend(on: relationship)
+                terms.append("\(Self.name(name))(\(Self.name(column)))\(direction)")
             default:
                 throw .untranslatable(
                     expression: "Sort(\(sort.keyPath))", reason: "it sorts by an attribute of the row or of a to-one")
@@ -112,19 +111,15 @@ struct ReadQuery<Model: CachedModel> {
             let text = "\(name).\(isNegated ? "not." : "")\(operation).\(Self.encode(operand))"
             return isNegated && column.isOptional ? "or(\(name).is.null,\(text))" : text
         case .exists(_, let relationship, let count, let inner):
-            let alias = alias(for: relationship)
+            depend(on: relationship)
+            aliasCount += 1
+            // No name in a model starts with an underscore.
+            let alias = "_\(aliasCount)"
             let nested = filter(relationship.target, at: "\(prefix)\(alias).", by: inner)
             if count > 1 { parameters.append("\(prefix)\(alias).offset=\(count - 1)") }
             embeds.append("\(alias):\(Self.name(relationship.name))(\(nested.joined(separator: ",")))")
             return alias + Self.nullTest(isNegated)
         }
-    }
-
-    /// No name in a model starts with an underscore.
-    private mutating func alias(for relationship: Relationship) -> String {
-        depend(on: relationship)
-        aliasCount += 1
-        return "_\(aliasCount)"
     }
 
     private mutating func depend(on relationship: Relationship) {
