@@ -90,3 +90,15 @@ let package = Package(
             dependencies: ["Configuration", "JSONStream", "LocalStore", "Model", "SyncEngine", "TestSupport"]),
     ]
 )
+
+// It links only with libFuzzer, so only scripts/fuzz asks for it.
+if Context.environment["SYNCD_FUZZ"] != nil {
+    package.targets.append(
+        .executableTarget(
+            name: "Fuzz",
+            dependencies: [
+                "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "QueryServer",
+                "SyncEngine",
+            ],
+            path: "Tests/Fuzz", exclude: ["Seeds"], swiftSettings: [.unsafeFlags(["-parse-as-library"])]))
+}

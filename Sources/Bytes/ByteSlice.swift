@@ -23,7 +23,7 @@ package struct ByteSlice: RandomAccessCollection, Equatable, BitwiseCopyable {
     }
 
     /// Part of the bytes, indexed from 0 again.
-    @inlinable package func part(_ range: Range<Int>) -> ByteSlice {
+    @inlinable @inline(__always) package func part(_ range: Range<Int>) -> ByteSlice {
         precondition(range.lowerBound >= 0 && range.upperBound <= count)
         return ByteSlice(unsafe: unsafeBytes.baseAddress?.advanced(by: range.lowerBound), count: range.count)
     }

@@ -35,7 +35,7 @@ extension JSONLiteral: CustomStringConvertible {
             self = .object(
                 (0..<value.count).map { index in
                     let member = value[index]
-                    let name = Self.text(of: member.name, at: member.node.pointee.nameStart, &badOffset)
+                    let name = Self.text(of: member.name, at: member.node.pointee.name.start, &badOffset)
                     return Member(name: name, value: JSONLiteral(member, badOffset: &badOffset))
                 })
         }

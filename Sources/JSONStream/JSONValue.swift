@@ -8,17 +8,27 @@ package enum JSONKind: UInt8, Sendable, BitwiseCopyable {
 /// Where a value lies in the scanned text. The nodes of a container's children are side by side.
 @usableFromInline
 struct JSONNode: BitwiseCopyable {
-    @usableFromInline var kind = JSONKind.null
-    @usableFromInline var hasEscapes = false
-    @usableFromInline var nameHasEscapes = false
-    /// The number that a `NameTable` gave to the member's name.
-    @usableFromInline var symbol = NameTable.unknown
-    @usableFromInline var nameStart: UInt32 = 0
-    @usableFromInline var nameEnd: UInt32 = 0
-    @usableFromInline var start: UInt32 = 0
-    @usableFromInline var end: UInt32 = 0
+    /// What stands between the quotes of a member's name.
+    @usableFromInline struct Name: BitwiseCopyable {
+        /// The number that a `NameTable` gave it.
+        @usableFromInline var symbol = NameTable.unknown
+        @usableFromInline var start: UInt32 = 0
+        @usableFromInline var end: UInt32 = 0
+        @usableFromInline var hasEscapes = false
+    }
+
+    @usableFromInline let name: Name
+    @usableFromInline let kind: JSONKind
+    @usableFromInline let hasEscapes: Bool
+    @usableFromInline let start: UInt32
+    @usableFromInline var end: UInt32
     @usableFromInline var firstChild: UInt32 = 0
     @usableFromInline var childCount: UInt32 = 0
+
+    @inline(__always) init(_ kind: JSONKind, hasEscapes: Bool = false, name: Name, start: Int, end: Int) {
+        (self.kind, self.hasEscapes, self.name) = (kind, hasEscapes, name)
+        (self.start, self.end) = (UInt32(truncatingIfNeeded: start), UInt32(truncatingIfNeeded: end))
+    }
 }
 
 /// A value that has been scanned. It borrows from its reader, and is valid until that reads again.
@@ -57,7 +67,7 @@ package struct JSONValue: BitwiseCopyable {
         var index = first &+ count
         while index > first {
             index &-= 1
-            if nodes[index].symbol == symbol { return JSONValue(text: text, nodes: nodes, index: index) }
+            if nodes[index].name.symbol == symbol { return JSONValue(text: text, nodes: nodes, index: index) }
         }
         return nil
     }
@@ -72,7 +82,7 @@ package struct JSONValue: BitwiseCopyable {
     /// The name of a member.
     @inlinable package var name: JSONString {
         JSONString(
-            written: slice(node.pointee.nameStart, node.pointee.nameEnd), hasEscapes: node.pointee.nameHasEscapes)
+            written: slice(node.pointee.name.start, node.pointee.name.end), hasEscapes: node.pointee.name.hasEscapes)
     }
 
     @inlinable func slice(_ start: UInt32, _ end: UInt32) -> ByteSlice {

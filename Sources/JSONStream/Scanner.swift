@@ -51,40 +51,60 @@ struct Scanner: ~Copyable {
                 resume = here
                 var byte = tokens.skipSpace(&here)
                 if expectation == .item || byte != (isInObject ? UInt8(ascii: "}") : UInt8(ascii: "]")) {
-                    var node = JSONNode()
+                    // A node is put together only once it is wanted: in memory, its parts would stall each copy.
+                    var name = JSONNode.Name()
                     var isNoted = depth < notedDepth
                     if isInObject {
-                        if let found = Self.scanName(tokens, &here, first: byte, into: &node) {
+                        if let found = Self.scanName(tokens, &here, first: byte, into: &name) {
                             fault = found
                             break scanning
                         }
                         if isNoted {
-                            node.symbol = symbol(of: node, in: text, names: names)
-                            isNoted = node.symbol != NameTable.unknown || names.keepsOthers
+                            name.symbol = symbol(of: name, in: text, names: names)
+                            isNoted = name.symbol != NameTable.unknown || names.keepsOthers
                         }
                         byte = tokens.skipSpace(&here)
                     }
-                    node.start = UInt32(truncatingIfNeeded: here)
-                    if byte | 0x20 == UInt8(ascii: "{") {
+                    let start = here
+                    var kind = JSONKind.number
+                    var hasEscapes = false
+                    if byte == UInt8(ascii: "\"") {
+                        kind = .string
+                        if let found = tokens.skipString(&here, hasEscapes: &hasEscapes) {
+                            fault = found
+                            break scanning
+                        }
+                    } else if byte <= UInt8(ascii: "9"), byte >= UInt8(ascii: "0") || byte == UInt8(ascii: "-") {
+                        // A number that reaches the end of the text may have more digits to come.
+                        guard tokens.skipNumber(&here), here != count || isAll else {
+                            fault = .badNumber
+                            break scanning
+                        }
+                    } else if byte | 0x20 == UInt8(ascii: "{") {
                         guard depth < depthLimit else {
                             position = here
                             return .failed(.tooDeep)
                         }
                         isInObject = byte == UInt8(ascii: "{")
-                        node.kind = isInObject ? .object : .array
                         depth &+= 1
-                        if isNoted { pending.append(node) } else { notedDepth = min(notedDepth, depth) }
+                        if isNoted {
+                            pending.append(JSONNode(isInObject ? .object : .array, name: name, start: start, end: 0))
+                        } else {
+                            notedDepth = min(notedDepth, depth)
+                        }
                         open.append(pending.count &* 2 &+ (isInObject ? 1 : 0))
                         here &+= 1
                         expectation = .firstItem
                         continue
-                    }
-                    if let found = Self.scanScalar(tokens, &here, first: byte, end: isAll ? -1 : count, into: &node) {
-                        fault = found
+                    } else if let word = tokens.skipWord(&here) {
+                        kind = word
+                    } else {
+                        fault = .expectedValue
                         break scanning
                     }
-                    node.end = UInt32(truncatingIfNeeded: here)
-                    if isNoted { pending.append(node) }
+                    if isNoted {
+                        pending.append(JSONNode(kind, hasEscapes: hasEscapes, name: name, start: start, end: here))
+                    }
                 }
             }
             while true {
@@ -127,40 +147,22 @@ struct Scanner: ~Copyable {
 
     /// Passes a name and its colon.
     @inline(__always)
-    private static func scanName(_ tokens: Tokens, _ here: inout Int, first: UInt8, into node: inout JSONNode)
+    private static func scanName(_ tokens: Tokens, _ here: inout Int, first: UInt8, into name: inout JSONNode.Name)
         -> JSONFault?
     {
         guard first == UInt8(ascii: "\"") else { return .expectedName }
-        node.nameStart = UInt32(truncatingIfNeeded: here &+ 1)
-        if let fault = tokens.skipString(&here, hasEscapes: &node.nameHasEscapes) { return fault }
-        node.nameEnd = UInt32(truncatingIfNeeded: here &- 1)
+        name.start = UInt32(truncatingIfNeeded: here &+ 1)
+        if let fault = tokens.skipString(&here, hasEscapes: &name.hasEscapes) { return fault }
+        name.end = UInt32(truncatingIfNeeded: here &- 1)
         guard tokens.skipSpace(&here) == UInt8(ascii: ":") else { return .expectedColon }
         here &+= 1
         return nil
     }
 
-    /// A number that reaches `end` may have more digits to come.
     @inline(__always)
-    private static func scanScalar(
-        _ tokens: Tokens, _ here: inout Int, first: UInt8, end: Int, into node: inout JSONNode
-    ) -> JSONFault? {
-        if first == UInt8(ascii: "\"") {
-            node.kind = .string
-            return tokens.skipString(&here, hasEscapes: &node.hasEscapes)
-        }
-        if tokens.isDigit(first) || first == UInt8(ascii: "-") {
-            node.kind = .number
-            return tokens.skipNumber(&here) && here != end ? nil : .badNumber
-        }
-        guard let kind = tokens.skipWord(&here) else { return .expectedValue }
-        node.kind = kind
-        return nil
-    }
-
-    @inline(__always)
-    private mutating func symbol(of node: JSONNode, in text: UnsafeRawPointer, names: NameTable.Lookup) -> Int32 {
-        let (start, length) = (text + Int(node.nameStart), Int(node.nameEnd &- node.nameStart))
-        if _fastPath(!node.nameHasEscapes) { return names.symbol(ofPadded: start, length: length) }
+    private mutating func symbol(of name: JSONNode.Name, in text: UnsafeRawPointer, names: NameTable.Lookup) -> Int32 {
+        let (start, length) = (text + Int(name.start), Int(name.end &- name.start))
+        if _fastPath(!name.hasEscapes) { return names.symbol(ofPadded: start, length: length) }
         return symbol(ofEscaped: ByteSlice(unsafe: start, count: length), names: names)
     }
 

@@ -7,26 +7,48 @@ package struct DecimalNumber {
     private let isNegative: Bool
     private let whole: ByteSlice
     private let fraction: ByteSlice
-    private let exponent: Int
+    private var exponent = 0
+    /// The digits on both sides of the point as one number. It is right if there are at most 18.
+    private var digits = 0
+
+    /// Those that a double holds exactly.
+    private static let powersOfTen: [Double] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+        1e20, 1e21, 1e22,
+    ]
 
     /// Reads what JSON allows, and also `+5`, `04`, `.5` and `5.`.
     @inline(__always) package init?(_ text: ByteSlice) {
         var cursor = TextCursor(text)
         isNegative = cursor.sign() == -1
-        whole = cursor.digits()
-        fraction = cursor.take(".") ? cursor.digits() : .empty
-        if cursor.take("e") || cursor.take("E") {
-            let sign = cursor.sign() ?? 1
-            guard cursor.isAtDigit else { return nil }
-            exponent = sign * cursor.digits().reduce(0) { min($0 * 10 + Int($1 & 0xf), 1 << 40) }
-        } else {
-            exponent = 0
+        whole = cursor.digits(addingTo: &digits)
+        fraction = cursor.take(".") ? cursor.digits(addingTo: &digits) : .empty
+        guard whole.count &+ fraction.count > 0 else { return nil }
+        if cursor.isAtEnd { return }
+        guard let exponent = Self.exponent(atEndOf: cursor) else { return nil }
+        self.exponent = exponent
+    }
+
+    @inline(never) private static func exponent(atEndOf rest: TextCursor) -> Int? {
+        var cursor = rest
+        guard cursor.take("e") || cursor.take("E"), case let sign = cursor.sign() ?? 1, cursor.isAtDigit else {
+            return nil
         }
-        guard cursor.isAtEnd, whole.count + fraction.count > 0 else { return nil }
+        let size = cursor.digits().reduce(0) { min($0 * 10 + Int($1 & 0xf), 1 << 40) }
+        return cursor.isAtEnd ? sign * size : nil
     }
 
     /// The number times ten to the `power`, rounded down. Nil if that does not fit.
     @inline(__always) package func scaled(byPowerOfTen power: Int = 0) -> (value: Int64, isExact: Bool)? {
+        guard fraction.isEmpty, exponent == 0, power >= 0, whole.count + power <= 18 else {
+            return scaledDigitByDigit(power)
+        }
+        var value = Int64(isNegative ? -digits : digits)
+        for _ in 0..<power { value &*= 10 }
+        return (value, true)
+    }
+
+    @inline(never) private func scaledDigitByDigit(_ power: Int) -> (value: Int64, isExact: Bool)? {
         let total = whole.count + fraction.count
         let point = whole.count + exponent + power
         var magnitude: UInt64 = 0
@@ -55,17 +77,13 @@ package struct DecimalNumber {
         let power = exponent - fraction.count
         guard whole.count + fraction.count <= 15, abs(power) <= 22 else { return parsedByLibrary(scratch: &scratch) }
         // The digits and the power of ten are both exact as doubles, so one operation rounds correctly.
-        var digits = 0
-        for byte in whole { digits = digits &* 10 &+ Int(byte & 0xf) }
-        for byte in fraction { digits = digits &* 10 &+ Int(byte & 0xf) }
-        var scale = 1.0
-        for _ in 0..<abs(power) { scale *= 10 }
+        let scale = Self.powersOfTen[abs(power)]
         let magnitude = power < 0 ? Double(digits) / scale : Double(digits) * scale
         return isNegative ? -magnitude : magnitude
     }
 
     /// Leaves out the decimal point, which `strtod` would take from the locale.
-    private func parsedByLibrary(scratch: inout ByteBuffer) -> Double {
+    @inline(never) private func parsedByLibrary(scratch: inout ByteBuffer) -> Double {
         scratch.removeAll()
         if isNegative { scratch.append(UInt8(ascii: "-")) }
         scratch.append(whole)

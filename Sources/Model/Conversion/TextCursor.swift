@@ -10,7 +10,7 @@ struct TextCursor {
     var isAtEnd: Bool { position >= text.count }
 
     /// The next byte, or zero at the end.
-    var next: UInt8 { isAtEnd ? 0 : text[position] }
+    @inline(__always) var next: UInt8 { UInt(bitPattern: position) < UInt(text.count) ? text.unsafeBytes[position] : 0 }
 
     var isAtDigit: Bool { next &- 0x30 < 10 }
 
@@ -52,9 +52,18 @@ struct TextCursor {
         return nil
     }
 
-    @inline(__always) mutating func digits() -> ByteSlice {
+    mutating func digits() -> ByteSlice {
+        var ignored = 0
+        return digits(addingTo: &ignored)
+    }
+
+    /// Also appends them to `number`, which wraps round if it overflows.
+    @inline(__always) mutating func digits(addingTo number: inout Int) -> ByteSlice {
         let start = position
-        while isAtDigit { position &+= 1 }
+        while case let digit = next &- 0x30, digit < 10 {
+            number = number &* 10 &+ Int(digit)
+            position &+= 1
+        }
         return text.part(start..<position)
     }
 

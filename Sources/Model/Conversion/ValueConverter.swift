@@ -59,11 +59,13 @@ package final class ValueConverter {
             scratch.appendJSONString(text)
             return .text(scratch.slice)
         case .integer:
-            guard let (value, isExact) = try number(text, isString: isString).scaled() else { throw .outOfRange }
+            guard let number = DecimalNumber(isString ? withoutMarks(text) : text) else { throw .wrongType }
+            guard let (value, isExact) = number.scaled() else { throw .outOfRange }
             guard isExact else { throw .notWhole }
             return .integer(value)
         case .real:
-            let value = try number(text, isString: isString).nearestDouble(scratch: &scratch)
+            guard let number = DecimalNumber(isString ? withoutMarks(text) : text) else { throw .wrongType }
+            let value = number.nearestDouble(scratch: &scratch)
             guard value.isFinite else { throw .outOfRange }
             return .real(value)
         case .boolean:
@@ -82,14 +84,10 @@ package final class ValueConverter {
         }
     }
 
-    @inline(__always) private func number(_ text: ByteSlice, isString: Bool) throws(ConversionFault) -> DecimalNumber {
-        var plain = text
-        if isString, let marks {
-            guard marks.normalize(text, into: &unmarked) else { throw .wrongType }
-            plain = unmarked.slice
-        }
-        guard let number = DecimalNumber(plain) else { throw .wrongType }
-        return number
+    /// Empty if a mark is out of place.
+    private func withoutMarks(_ text: ByteSlice) -> ByteSlice {
+        guard let marks else { return text }
+        return marks.normalize(text, into: &unmarked) ? unmarked.slice : .empty
     }
 
     private func truth(of text: ByteSlice, kind: JSONKind) throws(ConversionFault) -> Bool {

@@ -12,7 +12,7 @@ struct CivilTime {
 
     init() {}
 
-    init(daysSince1970 days: Int) {
+    @inline(__always) init(daysSince1970 days: Int) {
         // Counting from 1 March 0000 puts each leap day at the end of its year. The calendar repeats every 400 years.
         let (era, dayOfEra) = (days + 719_468).floorDivided(by: 146_097)
         let yearOfEra = (dayOfEra - dayOfEra / 1460 + dayOfEra / 36524 - dayOfEra / 146_096) / 365

@@ -68,26 +68,24 @@ package final class PageMapper {
             plans: plan.plans, spool: spool, policy: feed.policy, label: page.label, cancellation: cancellation)
         let listing = Listing(
             feed: plan, mapper: mapper, frame: outermost.child, failsOnReject: feed.policy.onReject == .fail,
-            recordsBefore: page.recordsBefore, cursor: noCursorYet)
+            cursor: noCursorYet)
         let finders = plan.lists.map {
             RecordFinder(
                 $0, cursor: cursor, text: text, names: plan.names, nullIsEmpty: feed.mapping.nullIsEmpty,
                 listing: listing)
         }
-        var laterIndexes = finders.map { _ in page.recordsBefore }
+        for list in plan.lists where list.isFirst || page.recordsBefore == 0 { list.nextIndex = page.recordsBefore }
         var found: [Path: JSONLiteral] = [:]
         // In NDJSON each line is a document.
         var line = 0
         while try !cursor.isAtEnd() {
             let start = cursor.place
             if !plan.outlinePaths.isEmpty { try readOutline(from: cursor, found: &found) }
-            for (index, finder) in finders.enumerated() {
+            for finder in finders {
                 cursor.seek(to: start)
                 mapper.path.removeAll()
                 if text.isNDJSON { mapper.path.appendStep(element: line) }
-                listing.laterIndex = laterIndexes[index]
                 try finder.readDocument()
-                laterIndexes[index] = listing.laterIndex
             }
             try cursor.endDocument()
             line += 1

@@ -110,6 +110,16 @@ import Testing
         }
     }
 
+    @Test func eachLoadCountsItsOwnRecordsFromPageToPage() throws {
+        let body = #"{"a":[{"id":1}],"b":[7,8,9]}"#
+        let first = try MappedPage(
+            feed: "load: [{entity: item, records: a}, {entity: item, records: b, map: {id: $index}}]", body)
+        var page = Page(body: ArraySource(Array(body.utf8)))
+        page.recordsBefore = first.summary.received
+        let second = try first.next(page)
+        #expect(second == ["item(1)", "item(3)", "item(4)", "item(5)"])
+    }
+
     @Test func columnsAreZipped() throws {
         let options = "entity: item, records: data, columns: true"
         let page = try MappedPage(feed: options, #"{"data":{"value":["a",null,[]],"unit":"m","id":[7,8,9]}}"#)

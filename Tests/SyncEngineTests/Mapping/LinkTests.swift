@@ -18,7 +18,10 @@ import Testing
             ("books", mixed, [" book(2) isbn=x", "shelf(1) books=[+2,3]"]),
             ("{create: true}", mixed, [" book(2) isbn=x", " book(3)", "shelf(1) books=[+2,+3]"]),
             ("{create: false}", mixed, ["shelf(1) books=[2,3]"]),
-            ("{map: {isbn: $index}}", mixed, [" book(2) isbn=0", " book(3) isbn=1", "shelf(1) books=[+2,+3]"]),
+            (
+                "{map: {isbn: $index}}", #"[{"id":2},"3"]"#,
+                [" book(2) isbn=0", " book(3) isbn=1", "shelf(1) books=[+2,+3]"]
+            ),
             ("{by: isbn, create: false}", #"[{"isbn":"x"},"y",{"id":4}]"#, ["shelf(1) books=[by x,by y,4]"]),
             ("{split: ';', nulls: ['-']}", #"";4; 5;-;""#, ["shelf(1) books=[4,5]"]),
             ("'books[*].id'", #"[{"id":4},{},{"id":[5,6]}]"#, ["shelf(1) books=[4,5,6]"]),
@@ -33,6 +36,13 @@ import Testing
                 shelves(), feed: "entity: shelf, map: {books: \(map)}", #"{"id":1,"books":\#(books)}"#)
             #expect(page.records == records, "\(map)")
         }
+    }
+
+    @Test func eachChildReadsItsOwnParentAndDictionaryKey() throws {
+        let page = try MappedPage(
+            shelves(), feed: "entity: shelf, records: '*', map: {books: {map: {id: $parent.size, isbn: $key}}}",
+            #"{"x":{"id":1,"size":10,"books":[{}]},"y":{"id":2,"size":20,"books":[{}]}}"#)
+        #expect(page.records.filter { $0.hasPrefix(" ") } == [" book(10) isbn=x", " book(20) isbn=y"])
     }
 
     @Test func aToOneTakesOneValue() throws {

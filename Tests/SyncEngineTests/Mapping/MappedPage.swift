@@ -13,11 +13,12 @@ struct MappedPage {
 
     /// A line for each record in the spool, such as `item(1) value=a tags=[+2,3]`, indented by its depth.
     /// A `+` marks a link to a nested record.
-    private(set) var records: [String] = []
-    private(set) var paths: [String] = []
+    let records: [String]
+    let paths: [String]
     let summary: PageSummary
     let spool = Spool(directory: NSTemporaryDirectory())
     let mapper: PageMapper
+    private let model: Model
 
     /// As `code path`.
     var problems: [String] { spool.problems.map { "\($0.code) \($0.path ?? "")" } }
@@ -28,20 +29,34 @@ struct MappedPage {
     ) throws {
         let yaml = "entities: {\(entities)}\nfeeds: {feed: {url: 'http://localhost/', \(options)}}"
         let configuration = try Configuration.parse(Array(yaml.utf8), path: "syncd.yaml")
+        model = configuration.model
         mapper = PageMapper(
             feed: configuration.feeds[configuration.feeds.count - 1], model: configuration.model, now: Self.now,
             wanted: try wanted.map { try Path(parsing: $0) }, cancellation: nil)
         var page = Page(body: ArraySource(Array(body.utf8)))
         change(&page)
         summary = try mapper.map(page, into: spool)
+        (records, paths) = try Self.contents(of: spool, model: model)
+    }
+
+    /// The records of a further page.
+    func next(_ page: Page) throws -> [String] {
+        let spool = Spool(directory: NSTemporaryDirectory())
+        _ = try mapper.map(page, into: spool)
+        return try Self.contents(of: spool, model: model).records
+    }
+
+    private static func contents(of spool: Spool, model: Model) throws -> (records: [String], paths: [String]) {
+        var (records, paths): ([String], [String]) = ([], [])
         var reader = SpoolReader(spool)
         var offset = 0
         while offset < reader.end {
             let record = try reader.record(at: offset)
-            records.append(Self.line(for: record, of: configuration.model.entities[record.entity]))
+            records.append(line(for: record, of: model.entities[record.entity]))
             paths.append(record.path.string)
             offset = record.end
         }
+        return (records, paths)
     }
 
     /// Why the page fails.

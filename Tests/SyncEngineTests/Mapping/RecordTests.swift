@@ -78,7 +78,8 @@ import Testing
             page.mapper.warnings == [
                 "no record has `info.nmae`, which item.a reads. The nearest member is `info.name`",
                 "no record has `zzz`, which item.c reads",
-                "no record has `place`, which item.place reads. The nearest member is `info.place`",
+                "no record has `place`, which item.place reads. The nearest member is `info.place`"
+                    + ". Map the field to that, or to null if this feed does not fill it",
             ])
         var usage = page.mapper.usage
         usage.merge(try MappedPage(entities, feed: options, #"{"id":3,"zzz":1,"place":1}"#).mapper.usage)

@@ -74,7 +74,7 @@ final class RecordFinder {
     }
 
     private func followMember(_ name: [UInt8], at step: Int, otherwise absence: Absence?) throws -> Absence? {
-        let (length, before) = (mapper.path.count, listing.mark)
+        let (length, before, indexBefore) = (mapper.path.count, listing.mark, list.nextIndex)
         var (result, isFound) = (absence, false)
         try cursor.enter()
         while let member = try cursor.nextMember() {
@@ -83,7 +83,10 @@ final class RecordFinder {
                 continue
             }
             // Of two members with one name, the last counts.
-            if isFound { listing.rewind(to: before) }
+            if isFound {
+                listing.rewind(to: before)
+                list.nextIndex = indexBefore
+            }
             isFound = true
             mapper.path.appendStep(steps[step])
             result = try follow(from: step + 1, isUnderWildcard: absence == nil)

@@ -12,6 +12,8 @@ final class FeedPlan {
         let isShared: Bool
         /// Paging counts the records of the first load.
         let isFirst: Bool
+        /// The next record's `$index`, which counts on through the pages of a pass.
+        @exclusivity(unchecked) var nextIndex = 0
 
         init(_ index: Int, of loads: [Load], plans: [RecordPlan], selectors: inout SelectorSet) {
             let load = loads[index]

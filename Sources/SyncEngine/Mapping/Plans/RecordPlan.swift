@@ -1,5 +1,3 @@
-import Bytes
-import JSONStream
 import Model
 
 /// A `RecordMap`, made ready for the per-record loop.
@@ -77,81 +75,5 @@ final class AttributePlan {
         selector = selectors.add(field.source, watchedAs: "\(entity.name).\(name)", isExplicit: field.isExplicit)
         converter = ValueConverter(attribute, reading: field.reading)
         splitter = field.split.map { Splitter(separator: $0, reading: field.reading) }
-    }
-}
-
-final class LinkPlan {
-    let relationship: Relationship
-    let isToMany: Bool
-    let selector: Selector
-    let splitter: Splitter?
-    /// The index of the plan for nested records.
-    let nested: Int?
-    /// The position in the target's key of the way back, which the enclosing record supplies (rule 11).
-    let wayBack: Int?
-    /// The position in the target's key that a scalar stands for. Nil if more than one value is needed.
-    let scalarPosition: Int?
-    /// Converts a scalar for that position, or for the attribute that `by` names.
-    let reference: ValueConverter?
-    let by: Int?
-    /// Applies `trim` and `nulls` to a scalar.
-    let words: ValueConverter
-    /// An empty string is null, unless it names text.
-    let skipsEmpty: Bool
-    let nestsObjects: Bool
-    let nestsScalars: Bool
-    let hasOwnMap: Bool
-    let isBounded: Bool
-
-    init(_ field: FieldMap, relationship index: Int, of entity: Entity, model: Model, selectors: inout SelectorSet) {
-        let relationship = entity.relationships[index]
-        let target = model.entities[relationship.target]
-        let wayBack = relationship.inverse.flatMap { target.key.firstIndex(of: .relationship($0)) }
-        let open = target.key.indices.filter { $0 != wayBack }
-        let columns = open.flatMap { model.columns(of: target.key[$0], in: relationship.target) }
-        self.relationship = relationship
-        self.wayBack = wayBack
-        isToMany = relationship.isToMany
-        // The other side may state the link, so only a path that is written out is expected to match.
-        let name = field.isExplicit || relationship.inverse == nil ? "\(entity.name).\(relationship.name)" : nil
-        selector = selectors.add(field.source, watchedAs: name, isExplicit: field.isExplicit)
-        splitter = field.split.map { Splitter(separator: $0, reading: field.reading) }
-        nested = field.nested
-        scalarPosition = columns.count == 1 ? open.first : nil
-        let named = field.by.map { target.attributes[$0] } ?? (columns.count == 1 ? columns[0].attribute : nil)
-        reference = named.map { ValueConverter($0, reading: field.reading) }
-        by = field.by
-        words = ValueConverter(Attribute(name: relationship.name, type: .text), reading: field.reading)
-        skipsEmpty = named.map { $0.type != .text } ?? false
-        nestsObjects = field.creates ?? true
-        nestsScalars = field.creates ?? (field.hasOwnMap && field.by == nil)
-        hasOwnMap = field.hasOwnMap
-        isBounded = relationship.minimum != nil || relationship.maximum != nil
-    }
-}
-
-/// Cuts a string into the parts that are neither empty nor null.
-final class Splitter {
-    private let separator: [UInt8]
-    private let words: ValueConverter
-
-    init(separator: String, reading: ValueReading) {
-        self.separator = Array(separator.utf8)
-        words = ValueConverter(Attribute(name: "", type: .text), reading: reading)
-    }
-
-    func forEachPart(of text: ByteSlice, _ body: (ByteSlice) throws -> Void) rethrows {
-        var (start, end) = (0, 0)
-        while start < text.count {
-            if end < text.count, text[end] != separator.first || !text.has(separator, at: end) {
-                end += 1
-                continue
-            }
-            if case .text(let part)? = try? words.convert(Scalar(.string, text.part(start..<end))), !part.isEmpty {
-                try body(part)
-            }
-            start = end + separator.count
-            end = start
-        }
     }
 }

@@ -14,7 +14,7 @@ enum Item {
         }
     }
 
-    var container: JSONValue? {
+    @inline(__always) var container: JSONValue? {
         if case .json(let value) = self, value.isContainer { value } else { nil }
     }
 
@@ -74,6 +74,7 @@ final class Selector {
     private let origin: Origin
     private var constant: (text: [UInt8], document: JSONDocument)?
     @exclusivity(unchecked) private var constantValue: JSONValue?
+    @exclusivity(unchecked) private var inAncestor: (depth: Int, generation: Int, item: Item?)?
     @exclusivity(unchecked) var hasMatched = false
     @exclusivity(unchecked) var misses = 0
     /// A member that a record had in its place.
@@ -111,7 +112,7 @@ final class Selector {
     /// What stands at the end of the steps before the first wildcard.
     @inline(__always) func item(in frame: Frame) -> Item? {
         guard case .record = origin, case .json(let value)? = frame.item else { return distantItem(in: frame) }
-        return follow(0..<plainCount, from: value).map(Item.json)
+        return follow(from: value)
     }
 
     /// The record that the path starts at.
@@ -128,17 +129,27 @@ final class Selector {
     private func distantItem(in frame: Frame) -> Item? {
         let start = start(in: frame)
         guard case .json(let value)? = start else { return plainCount == 0 ? start : nil }
-        return follow(0..<plainCount, from: value).map(Item.json)
+        guard case .ancestor(let levels) = origin, let ancestor = frame.ancestor(levels) else {
+            return follow(from: value)
+        }
+        // Otherwise each member of a large dictionary would search all of it again.
+        if let known = inAncestor, (known.depth, known.generation) == (ancestor.depth, ancestor.generation) {
+            return known.item
+        }
+        inAncestor = (ancestor.depth, ancestor.generation, follow(from: value))
+        return inAncestor?.item
     }
 
     /// A null on the way stands for all below it, so `owner: null` clears `owner.name`.
-    @inline(__always) private func follow(_ range: Range<Int>, from start: JSONValue) -> JSONValue? {
+    @inline(__always) private func follow(from start: JSONValue) -> Item? {
         var value = start
-        for index in range {
-            guard let next = Self.take(steps[index], from: value) else { return value.kind == .null ? value : nil }
+        for index in 0..<plainCount {
+            guard let next = Self.take(steps[index], from: value) else {
+                return value.kind == .null ? .json(value) : nil
+            }
             value = next
         }
-        return value
+        return .json(value)
     }
 
     @inline(__always) static func take(_ step: Step, from value: JSONValue) -> JSONValue? {

@@ -36,7 +36,8 @@ struct SelectorSet {
             guard each.selector.misses > 0, each.isExplicit || nearest != nil, let path = each.selector.path else {
                 return PathUsage.Field(hasMatched: each.selector.hasMatched)
             }
-            let hint = nearest.map { ". The nearest member is `\($0.shown)`" } ?? ""
+            var hint = nearest.map { ". The nearest member is `\($0.shown)`" } ?? ""
+            if !each.isExplicit { hint += ". Map the field to that, or to null if this feed does not fill it" }
             return PathUsage.Field(
                 hasMatched: each.selector.hasMatched,
                 warning: "no record has `\(path.shown)`, which \(each.field) reads\(hint)")

@@ -15,7 +15,9 @@ final class Frame {
     let depth: Int
     unowned(unsafe) let parent: Frame?
     @exclusivity(unchecked) private var inner: Frame?
-    @exclusivity(unchecked) var item: Item?
+    @exclusivity(unchecked) var item: Item? { didSet { generation &+= 1 } }
+    /// Tells one item from the next.
+    @exclusivity(unchecked) private(set) var generation = 0
     /// `$key`, if a dictionary lies between the enclosing record and this one.
     @exclusivity(unchecked) var dictionaryKey: JSONString?
     /// `$index`

@@ -24,24 +24,20 @@ final class Listing {
     private let feed: FeedPlan
     private let frame: Frame
     private let failsOnReject: Bool
-    private let recordsBefore: Int
     @exclusivity(unchecked) private var tally = Tally()
     @exclusivity(unchecked) private var cursor: GreatestCursor?
     @exclusivity(unchecked) private var scratch = ByteBuffer()
     /// The first load's last record as written, if paging reads it.
     @exclusivity(unchecked) private(set) var lastRecord = ByteBuffer()
-    /// The `$index` of the next record of a load after the first.
-    @exclusivity(unchecked) var laterIndex = 0
 
     init(
-        feed: FeedPlan, mapper: RecordMapper, frame: Frame, failsOnReject: Bool, recordsBefore: Int,
+        feed: FeedPlan, mapper: RecordMapper, frame: Frame, failsOnReject: Bool,
         cursor: GreatestCursor?
     ) {
         self.feed = feed
         self.mapper = mapper
         self.frame = frame
         self.failsOnReject = failsOnReject
-        self.recordsBefore = recordsBefore
         self.cursor = cursor
     }
 
@@ -63,16 +59,14 @@ final class Listing {
     func add(_ record: JSONValue, to list: FeedPlan.List) throws {
         frame.item = .json(record)
         frame.dictionaryKey = dictionaryKey
+        frame.index = list.nextIndex
+        list.nextIndex += 1
         if list.isFirst {
-            frame.index = recordsBefore + tally.received
             tally.received += 1
             if !feed.wantedInLast.isEmpty {
                 lastRecord.removeAll()
                 lastRecord.append(record.raw)
             }
-        } else {
-            frame.index = laterIndex
-            laterIndex += 1
         }
         if let item = feed.cursor?.watchedItem(in: frame), let scalar = item.scalar(scratch: &frame.text) {
             cursor?.consider(scalar, scratch: &scratch)

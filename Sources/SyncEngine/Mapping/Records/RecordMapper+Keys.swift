@@ -72,7 +72,7 @@ extension RecordMapper {
             return rejection("missing_key", "the key \(name) is null", at: selector, in: frame)
         }
         var message = "the key \(name) is missing: there is no `\(path.shown)`"
-        if case .json(let record)? = selector.start(in: frame) {
+        if spool.problems.count < Problem.reportLimit, case .json(let record)? = selector.start(in: frame) {
             message += " in \(record.raw.jsonExcerpt(limit: 120))"
         }
         if let nearest = selector.nearest { message += ". The nearest member is `\(nearest.shown)`" }

@@ -1,0 +1,36 @@
+import Foundation
+
+/// What `scripts/fuzz` can run. One program holds them all, and `$SYNCD_FUZZ` picks one.
+enum FuzzTarget: String {
+    case json, mapper, path, timestamp, grammar, link, configuration
+
+    static let chosen = FuzzTarget(rawValue: ProcessInfo.processInfo.environment["SYNCD_FUZZ"] ?? "")
+
+    func run(_ input: [UInt8]) throws {
+        switch self {
+        case .json: fuzzJSON(input)
+        case .mapper: try fuzzMapper(input)
+        case .path: fuzzPath(input)
+        case .timestamp: fuzzTimestamp(input)
+        case .grammar: try fuzzGrammar(input)
+        case .link: fuzzLink(input)
+        case .configuration: fuzzConfiguration(input)
+        }
+    }
+}
+
+@_cdecl("LLVMFuzzerTestOneInput")
+public func fuzzOneInput(_ start: UnsafePointer<UInt8>?, _ count: Int) -> Int32 {
+    guard let target = FuzzTarget.chosen else { fatalError("SYNCD_FUZZ names no target") }
+    do {
+        try target.run(Array(UnsafeBufferPointer(start: start, count: count)))
+    } catch {
+        check(false, "\(error)")
+    }
+    return 0
+}
+
+/// Unlike `precondition`, this shows its message in a release build.
+func check(_ holds: Bool, _ message: @autoclosure () -> String) {
+    if !holds { fatalError(message()) }
+}
