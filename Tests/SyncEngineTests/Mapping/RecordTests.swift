@@ -42,6 +42,11 @@ import Testing
         #expect([page.summary.accepted, page.summary.rejected, page.spool.rejected] == [1, 5, 5])
     }
 
+    @Test func rejectionsPastTheReportsLimitAreStillCounted() throws {
+        let page = try MappedPage(feed: "entity: item", "[" + String(repeating: "{},", count: 150) + "{\"id\":1}]")
+        #expect(page.problems == (0..<100).map { "missing_key [\($0)].id" } && page.spool.rejected == 150)
+    }
+
     @Test func onRejectClearsOrFails() throws {
         let page = try MappedPage(strict, feed: "entity: item, on_reject: clear", mixed)
         #expect(page.records.first == "item(1) n=null" && page.problems.first == "bad_value [0].n")

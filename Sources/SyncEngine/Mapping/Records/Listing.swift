@@ -53,6 +53,7 @@ final class Listing {
 
     func rewind(to mark: Mark) {
         mapper.spool.rewind(to: mark.spool)
+        mapper.isReportFull = false
         (tally, cursor) = (mark.tally, mark.cursor)
     }
 

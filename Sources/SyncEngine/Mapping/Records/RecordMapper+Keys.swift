@@ -68,11 +68,11 @@ extension RecordMapper {
     }
 
     @inline(never) private func missingKey(_ name: String, at selector: Selector, in frame: Frame) -> Rejection {
-        guard selector.item(in: frame) == nil, let path = selector.path else {
+        guard !isReportFull, selector.item(in: frame) == nil, let path = selector.path else {
             return rejection("missing_key", "the key \(name) is null", at: selector, in: frame)
         }
         var message = "the key \(name) is missing: there is no `\(path.shown)`"
-        if spool.problems.count < Problem.reportLimit, case .json(let record)? = selector.start(in: frame) {
+        if case .json(let record)? = selector.start(in: frame) {
             message += " in \(record.raw.jsonExcerpt(limit: 120))"
         }
         if let nearest = selector.nearest { message += ". The nearest member is `\(nearest.shown)`" }

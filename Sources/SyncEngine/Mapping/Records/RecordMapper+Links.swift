@@ -115,11 +115,13 @@ extension RecordMapper {
             throw rejection("required", message, at: link.selector, in: frame)
         }
         guard link.isBounded else { return }
+        let (minimum, maximum) = (link.relationship.minimum ?? 0, link.relationship.maximum ?? .max)
+        if minimum <= 1, tally.links + tally.keyless <= maximum { return }
         let count = distinctLinks(in: frame.body.slice.part(start..<frame.body.count)) + tally.keyless
-        let (name, minimum, maximum) = (link.relationship.name, link.relationship.minimum, link.relationship.maximum)
-        guard count < minimum ?? 0 || count > maximum ?? .max else { return }
-        let bound = count < minimum ?? 0 ? "`min` is \(minimum ?? 0)" : "`max` is \(maximum ?? 0)"
-        throw rejection("cardinality", "\(name) has \(count), but its \(bound)", at: link.selector, in: frame)
+        guard count < minimum || count > maximum else { return }
+        let bound = count < minimum ? "`min` is \(minimum)" : "`max` is \(maximum)"
+        throw rejection(
+            "cardinality", "\(link.relationship.name) has \(count), but its \(bound)", at: link.selector, in: frame)
     }
 
     private func distinctLinks(in links: ByteSlice) -> Int {

@@ -36,6 +36,8 @@ final class RecordMapper {
     @exclusivity(unchecked) var output = ByteBuffer()
     @exclusivity(unchecked) var sortedLinks = PlainArray<ByteSlice>()
     private(set) var lastRejection: Problem?
+    /// Once the report is full, rejections are only counted: wording one costs more than mapping a record.
+    var isReportFull = false
 
     init(plans: [RecordPlan], spool: Spool, policy: FeedPolicy, label: String?, cancellation: Cancellation?) {
         self.plans = plans
@@ -65,7 +67,7 @@ final class RecordMapper {
             spool.rewind(to: mark)
             path.truncate(to: frame.pathLength)
             if isExpired { return .expiredWithoutKey }
-            reject(rejection)
+            reject(rejection, in: frame)
             guard hasKey else { return .rejectedWithoutKey }
             try append(.rejected, plan, frame, body: .empty)
             return .rejected
@@ -78,7 +80,7 @@ final class RecordMapper {
         do {
             try readKeyAlone(plan, in: frame, via: nil)
         } catch let rejection as Rejection {
-            reject(rejection)
+            reject(rejection, in: frame)
             return .rejectedWithoutKey
         }
         try append(.tombstone, plan, frame, body: .empty)
@@ -108,10 +110,12 @@ final class RecordMapper {
         return time.lexicographicallyPrecedes(cutoff)
     }
 
-    private func reject(_ rejection: Rejection) {
+    private func reject(_ rejection: Rejection, in frame: Frame) {
         spool.rejected += 1
         lastRejection = rejection.problem
         report(rejection)
+        // The problem of a nested record may yet be taken back.
+        if frame.depth == 0 { isReportFull = spool.problems.count >= Problem.reportLimit }
     }
 
     func report(_ rejection: Rejection) {
@@ -130,7 +134,10 @@ final class RecordMapper {
     }
 
     /// A rejection at the value at hand, or at what `selector` reads in it.
-    func rejection(_ code: String, _ message: String, at selector: Selector? = nil, in frame: Frame) -> Rejection {
+    func rejection(_ code: String, _ message: @autoclosure () -> String, at selector: Selector? = nil, in frame: Frame)
+        -> Rejection
+    {
+        if isReportFull { return Rejection(problem: Problem(code: code, message: "")) }
         var place = ByteBuffer()
         if let (length, row) = columns, frame.depth == 0, let read = selector?.path, read.root == .current,
             let column = read.steps.first
@@ -142,7 +149,7 @@ final class RecordMapper {
             if let selector { place.appendSteps(selector.plainText.slice) }
         }
         let text = place.isEmpty ? "." : place.slice.excerpt(limit: 1000)
-        return Rejection(problem: Problem(code: code, path: text, message: message))
+        return Rejection(problem: Problem(code: code, path: text, message: message()))
     }
 }
 
