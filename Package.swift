@@ -82,6 +82,7 @@ let package = Package(
             exclude: ["Models/awkward.yaml", "Models/films.yaml"]),
 
         .testTarget(name: "FleetTests", dependencies: ["HTTPClient", "TestSupport", "syncd"]),
+        .testTarget(name: "LocalStoreTests", dependencies: ["LocalStore", "TestSupport"]),
 
         .testTarget(name: "BytesTests", dependencies: ["Bytes", "Posix", "TestSupport"]),
 

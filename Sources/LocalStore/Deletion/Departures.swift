@@ -19,6 +19,8 @@ final class Departures {
     private var suspects: [ClaimID]
     /// Unsent rows that stay only if they are nested in another row that stays unsent.
     private var orphans = Worklist<Int>()
+    /// Rows of several feeds that lack something. They wait, as the claim that asks for it may turn out unsent.
+    private var needy = Worklist<Int>()
     /// Required one-to-ones, checked last because a rival that leaves gives way.
     private var contests = Worklist<RowEnd>()
 
@@ -48,12 +50,13 @@ final class Departures {
     }
 
     private func run() throws {
-        while !(suspects.isEmpty && doubts.isEmpty && orphans.isEmpty && contests.isEmpty) {
+        while !(suspects.isEmpty && doubts.isEmpty && orphans.isEmpty && needy.isEmpty && contests.isEmpty) {
             graph.latestStatements = [:]
             if !suspects.isEmpty { try findUnsent() }
             while let id = doubts.pop() { try examine(id) }
             if !suspects.isEmpty { continue }
             try removeOrphans()
+            if doubts.isEmpty, suspects.isEmpty { try removeNeedy() }
             if doubts.isEmpty, suspects.isEmpty { try removeLosers() }
         }
         graph.latestStatements = [:]
@@ -80,8 +83,9 @@ final class Departures {
             if graph.isNewcomer(id) || node.state.contains(.wasListed) { return try leave(node, .unlisted) }
             if try isOwned(node) { orphans.add(id) }
         }
-        if try graph.duplicates.contains(id) || graph.lack(of: node) != nil {
-            return try leave(node, isCascaded ? .cascade : .held)
+        if graph.duplicates.contains(id) { return try leave(node, .held) }
+        if try graph.lack(of: node) != nil {
+            return node.claims.count(where: \.isSent) > 1 ? needy.add(id) : try leave(node, isCascaded ? .cascade : .held)
         }
         for end in graph.shape.entities[node.entity].ends where end.isOneToOne && end.isRequired {
             contests.add(RowEnd(id, end))
@@ -112,6 +116,11 @@ final class Departures {
             },
             supports: { _ in true })
         for id in lost { try leave(graph.current(id), .orphan) }
+    }
+
+    private func removeNeedy() throws {
+        let lacking = try needy.drain().filter { try graph.isPresent($0) && graph.lack(of: graph.current($0)) != nil }
+        for id in lacking { try leave(graph.current(id), cascaders[id] == nil ? .held : .cascade) }
     }
 
     private func removeLosers() throws {

@@ -63,7 +63,7 @@ extension Merge {
             for index in links.indices where !claim.isShown { links[index].flags.insert(.hidden) }
             if try graph.replaceLinks(of: node, at: end, feed: feed.id, with: links) { differs = true }
         }
-        if differs || !claim.isSent { claim.stamp = stamp }
+        if differs { claim.stamp = stamp }
         if entry.flags.contains(.listed), claim.flags.insert(.listed).inserted {
             graph.listedChanges[feed.id, default: 0] += 1
         }
@@ -72,18 +72,17 @@ extension Merge {
         try graph.digests.edit(ClaimID(node: node.id, feed: feed.id)) { $0 = slot }
         guard claim != old else { return }
         hasChanges = true
-        try store(claim, in: &node, replacing: old)
+        try store(claim, in: &node)
     }
 
-    private func store(_ claim: Claim, in node: inout Node, replacing old: Claim?) throws {
+    private func store(_ claim: Claim, in node: inout Node) throws {
         let index = node.claimIndex(feed.id) ?? node.claims.count
         node.claims.replaceSubrange(index..<min(index + 1, node.claims.count), with: [claim])
         if !claim.isSent { try graph.assumeSent(index, in: &node) }
+        if node.isVisible, node.claims.count == 1 { try graph.writeAttributes(of: node) }
         if !node.isVisible {
             graph.arrivals.add(node.id)
-        } else if node.claims.count == 1, old?.isSent == true {
-            try graph.writeAttributes(of: node)
-        } else {
+        } else if node.claims.count > 1 {
             // Another feed's fields and to-ones may now lose, or win.
             graph.unsettled.add(node.id)
             graph.doubts.add(node.id)
