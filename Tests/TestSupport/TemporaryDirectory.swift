@@ -11,6 +11,10 @@ package final class TemporaryDirectory: Sendable {
 
     deinit { try? FileManager.default.removeItem(atPath: path) }
 
+    package func copy(_ file: String, to name: String) throws {
+        try FileManager.default.copyItem(atPath: file, toPath: "\(path)/\(name)")
+    }
+
     /// Writes a file, and gives its path.
     @discardableResult
     package func write(_ name: String, _ text: String) throws -> String {

@@ -85,7 +85,8 @@ final class Departures {
         }
         if graph.duplicates.contains(id) { return try leave(node, .held) }
         if try graph.lack(of: node) != nil {
-            return node.claims.count(where: \.isSent) > 1 ? needy.add(id) : try leave(node, isCascaded ? .cascade : .held)
+            return node.claims.count(where: \.isSent) > 1
+                ? needy.add(id) : try leave(node, isCascaded ? .cascade : .held)
         }
         for end in graph.shape.entities[node.entity].ends where end.isOneToOne && end.isRequired {
             contests.add(RowEnd(id, end))

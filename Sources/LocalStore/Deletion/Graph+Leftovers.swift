@@ -15,7 +15,8 @@ extension Graph {
             // A child's own way back would otherwise keep the link for good. It counts on while the child is sent.
             guard let inverse = shape.inverse(of: end), !inverse.isKey,
                 var back = try links(inverse).link(from: node.id, to: link.source, feed: link.feed),
-                try links(end).link(from: link.source, to: node.id, feed: link.feed) == nil
+                try !journal.isVisible(link.source)
+                    || links(end).link(from: link.source, to: node.id, feed: link.feed) == nil
             else { continue }
             back.flags.insert(.ended)
             try links(inverse).write(back)

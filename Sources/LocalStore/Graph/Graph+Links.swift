@@ -36,7 +36,7 @@ extension Graph {
             if let alias = link.alias { uniqueChanges.aliases.add(alias) }
         }
         let differs = !added.isEmpty || !old.isEmpty
-        if differs, end.inverseRule == .noAction { linkChanges.restated.insert(RowEnd(node.id, end)) }
+        if differs, end.keepsDeletedKey { linkChanges.restated.insert(RowEnd(node.id, end)) }
         return differs
     }
 
@@ -84,10 +84,16 @@ extension Graph {
             guard node.claims.contains(where: { $0.given.contains(end.field) }) else { continue }
             for link in try links(end).from(node.id) where !link.isHidden && leaving[link.target] == nil {
                 if end.isPairwise { try notePair(link, at: end) }
+                if !isEntering, link.isNested { brokenNestings.append((end, link)) }
                 try touchTarget(of: link, at: end)
             }
         }
         for end in entity.incoming {
+            if isEntering, end.keepsDeletedKey {
+                let columns = shape.entities[end.entity].columns(of: .relationship(end.index))
+                let naming = try rows(end.entity).find(keyValues(of: node), in: columns)
+                linkChanges.toOnes.add(contentsOf: naming.map { RowEnd($0, end) })
+            }
             for link in try links(end).to(node.id) where leaving[link.source] == nil {
                 if try journal.isVisible(link.source) {
                     guard !link.isHidden else { continue }

@@ -43,6 +43,9 @@ extension Graph {
     }
 
     func writeToOnes() throws {
+        for end in shape.ends where end.keepsDeletedKey && state.nextNode > firstFreshNode {
+            linkChanges.toOnes.add(contentsOf: try oldRowsNamingFreshOnes(at: end).map { RowEnd($0, end) })
+        }
         for item in linkChanges.toOnes.drain() where try journal.isVisible(item.node) {
             try checkCancellation()
             let end = shape.ends[item.end]
@@ -61,7 +64,7 @@ extension Graph {
                 if let partner, journal.isNew(partner) { try journal.noteRelinked(node.id) }
                 continue
             }
-            if partner == nil, end.inverseRule == .noAction, !linkChanges.restated.contains(item),
+            if partner == nil, end.keepsDeletedKey, !linkChanges.restated.contains(item),
                 try former.map({ try !journal.isVisible($0) }) ?? true
             {
                 if let former, try journal.wasVisible(former) { try journal.noteRelinked(node.id) }
@@ -104,6 +107,16 @@ extension Graph {
             try journal.noteRelinked(link.target)
         }
         try journal.finish()
+    }
+
+    /// A kept key can outlast all memory of its row. It is no link to a new row with that key unless a feed says so.
+    private func oldRowsNamingFreshOnes(at end: End) throws -> [Int] {
+        guard case .columns(let own, let key) = shape.layout.join(end.entity, end.index) else { return [] }
+        let sql = """
+            SELECT s.rowid FROM \(shape.layout.table(end.target)) AS t CROSS JOIN \(shape.layout.table(end.entity)) AS s
+            WHERE t.rowid >= ?1 AND +s.rowid < ?1 AND \(zip(own, key).map { "s.\($0) = t.\($1)" }.joined(separator: " AND "))
+            """
+        return try connection.cached(sql).with(firstFreshNode).map { $0.int(0) }
     }
 
     private func find(entity: Int, keyValues: [Value]) throws -> Int? {

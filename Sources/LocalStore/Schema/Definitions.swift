@@ -30,7 +30,7 @@ extension Shape {
             return "\(name) \(type)" + (entity.definition.key.contains(column.field) ? " NOT NULL" : "")
         }
         parts.append("PRIMARY KEY (\(list(model.keyColumns(of: entity.index))))")
-        for end in entity.ends where !end.isToMany && end.inverseRule != .noAction {
+        for end in entity.ends where !end.isToMany && !end.keepsDeletedKey {
             parts.append(
                 "FOREIGN KEY (\(list(model.columns(of: .relationship(end.index), in: entity.index)))) "
                     + "REFERENCES \(layout.table(end.target)) (\(list(model.keyColumns(of: end.target))))")

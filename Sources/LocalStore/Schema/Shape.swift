@@ -95,6 +95,9 @@ final class End: Sendable {
         inverseRule = inverse?.deleteRule
     }
 
+    /// Whether its columns go on naming a row that has been deleted.
+    var keepsDeletedKey: Bool { !isToMany && inverseRule == .noAction }
+
     /// Whether its links decide if its row is held.
     var canHold: Bool { needsTarget || isRequired }
 }

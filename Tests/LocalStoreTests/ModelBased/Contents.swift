@@ -16,7 +16,9 @@ extension Contents {
     init(_ view: Reference.View) {
         self = Dictionary(
             uniqueKeysWithValues: view.present.map { key in
-                let links = view.model.entities[key.entity].relationships.indices.map { view.related(key, $0).map(\.id) }
+                let links = view.model.entities[key.entity].relationships.indices.map {
+                    view.related(key, $0).map(\.id)
+                }
                 return (key, Row(attributes: [1, 2].map { view.value(key, $0) }, links: links))
             })
     }
@@ -36,10 +38,14 @@ extension Contents {
                     case .columns(let parent, let child): "p.\(parent[0]) = c.\(child[0])"
                     case .links: "(p.id, c.id) IN (SELECT * FROM \(entity.name)_\(relationship.name))"
                     }
-                let order = relationship.isOrdered ? layout.position(index, place, parent: "p.rowid", child: "c.rowid") : "NULL"
+                let order =
+                    relationship.isOrdered ? layout.position(index, place, parent: "p.rowid", child: "c.rowid") : "NULL"
                 let pairs = try connection.cached(
-                    "SELECT p.id, c.id FROM \(entity.name) p, e\(relationship.target) c WHERE \(condition) ORDER BY \(order) NULLS LAST, c.id")
-                while try pairs.nextRow() { self[Key(entity: index, id: pairs.int(0))]?.links[place].append(pairs.int(1)) }
+                    "SELECT p.id, c.id FROM \(entity.name) p, e\(relationship.target) c WHERE \(condition) ORDER BY \(order) NULLS LAST, c.id"
+                )
+                while try pairs.nextRow() {
+                    self[Key(entity: index, id: pairs.int(0))]?.links[place].append(pairs.int(1))
+                }
             }
         }
     }
@@ -55,7 +61,9 @@ extension Contents {
         allSatisfy { key, row in
             zip(model.entities[key.entity].relationships, row.links).allSatisfy { relationship, ids in
                 guard let inverse = relationship.inverse else { return true }
-                return ids.allSatisfy { self[Key(entity: relationship.target, id: $0)]?.links[inverse].contains(key.id) == true }
+                return ids.allSatisfy {
+                    self[Key(entity: relationship.target, id: $0)]?.links[inverse].contains(key.id) == true
+                }
             }
         }
     }

@@ -3,7 +3,9 @@ import Testing
 
 /// `SYNCD_SEEDS=0-20000 scripts/test --filter randomHistories` runs longer, and `SYNCD_SEEDS=7-7` replays one.
 @Test func randomHistoriesGiveWhatTheRulesSay() throws {
-    let bounds = (ProcessInfo.processInfo.environment["SYNCD_SEEDS"] ?? "0-149").split(separator: "-").compactMap { UInt64($0) }
+    let bounds = (ProcessInfo.processInfo.environment["SYNCD_SEEDS"] ?? "0-149").split(separator: "-").compactMap {
+        UInt64($0)
+    }
     var failures = 0
     for seed in try #require(bounds.first)...#require(bounds.last) where failures < 12 {
         var world = World(seed: seed)
@@ -11,7 +13,8 @@ import Testing
         guard var complaint = try Replay(world).complaint(about: steps, toTheEnd: true) else { continue }
         let short = try shorten(steps, in: world, complaint: &complaint)
         failures += 1
-        Issue.record("seed \(seed): \(complaint)\n\(world.summary)\n\(short.map(\.description).joined(separator: "\n"))")
+        Issue.record(
+            "seed \(seed): \(complaint)\n\(world.summary)\n\(short.map(\.description).joined(separator: "\n"))")
     }
 }
 

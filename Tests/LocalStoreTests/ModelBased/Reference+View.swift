@@ -8,7 +8,9 @@ extension Reference {
         var shown: Shown = [:]
         var sent: Set<Key> = []
 
-        func including(_ more: Set<Key>) -> View { View(model: model, present: present.union(more), shown: shown, sent: sent) }
+        func including(_ more: Set<Key>) -> View {
+            View(model: model, present: present.union(more), shown: shown, sent: sent)
+        }
 
         func value(_ key: Key, _ attribute: Int) -> Value {
             claims(key).last { $0.attributes[attribute] != nil }?.attributes[attribute]
@@ -19,7 +21,8 @@ extension Reference {
         func related(_ key: Key, _ index: Int) -> [Key] {
             let own = relationship(key, index)
             guard own.isToMany else { return partner(key, index).map { [$0] } ?? [] }
-            let stated = (shown[key] ?? [:]).sorted { $0.key < $1.key }.flatMap { $0.value.links[index] ?? [] }.map(\.target)
+            let stated = (shown[key] ?? [:]).sorted { $0.key < $1.key }.flatMap { $0.value.links[index] ?? [] }.map(
+                \.target)
             let others = staters(of: key, index).map(\.source)
             var seen: Set<Key> = []
             return (own.isOrdered ? stated + others.sorted() : (stated + others).sorted()).filter { other in
@@ -71,12 +74,16 @@ extension Reference {
 
         private func latest(_ key: Key, _ index: Int) -> Key? {
             let back = relationship(key, index).inverse ?? 0
-            let own = named(key, index).map { target in claims(key).compactMap { $0.since[index]?[target] }.map { (target, $0) } }
+            let own = named(key, index).map { target in
+                claims(key).compactMap { $0.since[index]?[target] }.map { (target, $0) }
+            }
             let others = staters(of: key, index).filter { named($0.source, back) == key }.map { ($0.source, $0.since) }
             return ((own ?? []) + others).max { $0.1 < $1.1 }?.0
         }
 
-        private func named(_ key: Key, _ index: Int) -> Key? { claims(key).compactMap { $0.links[index]?.first }.last?.target }
+        private func named(_ key: Key, _ index: Int) -> Key? {
+            claims(key).compactMap { $0.links[index]?.first }.last?.target
+        }
 
         private func staters(of key: Key, _ index: Int) -> [(source: Key, since: Int)] {
             let own = relationship(key, index)
@@ -97,7 +104,9 @@ extension Reference {
 
         private func indices(_ key: Key) -> Range<Int> { model.entities[key.entity].relationships.indices }
 
-        private func relationship(_ key: Key, _ index: Int) -> Relationship { model.entities[key.entity].relationships[index] }
+        private func relationship(_ key: Key, _ index: Int) -> Relationship {
+            model.entities[key.entity].relationships[index]
+        }
 
         private func inverse(_ key: Key, _ index: Int) -> Relationship? {
             let own = relationship(key, index)

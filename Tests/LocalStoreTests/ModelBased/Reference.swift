@@ -63,7 +63,8 @@ struct Reference {
             queue += said.nested
         }
         snapshots[feed] = snapshot
-        wasListed.formUnion(old.filter { $0.value.isListed && !listed.contains($0.key) }.keys.filter(cache.present.contains))
+        wasListed.formUnion(
+            old.filter { $0.value.isListed && !listed.contains($0.key) }.keys.filter(cache.present.contains))
         settle()
     }
 
@@ -83,7 +84,11 @@ struct Reference {
         }
         snapshot[record.key, default: Said()].attributes.merge(record.attributes) { $1 }
         snapshot[record.key, default: Said()].links.merge(links) { earlier, later in
-            later.map { Link(target: $0.target, isNested: $0.isNested || earlier.contains(Link(target: $0.target, isNested: true))) }
+            later.map {
+                Link(
+                    target: $0.target,
+                    isNested: $0.isNested || earlier.contains(Link(target: $0.target, isNested: true)))
+            }
         }
     }
 
@@ -96,9 +101,13 @@ struct Reference {
                 })
         }
         var said = said
-        said.changed = old.flatMap { $0.attributes == said.attributes && canonical($0) == canonical(said) ? $0.changed : nil } ?? clock
+        said.changed =
+            old.flatMap { $0.attributes == said.attributes && canonical($0) == canonical(said) ? $0.changed : nil }
+            ?? clock
         for (index, links) in said.links {
-            for link in links { said.since[index, default: [:]][link.target] = old?.since[index]?[link.target] ?? clock }
+            for link in links {
+                said.since[index, default: [:]][link.target] = old?.since[index]?[link.target] ?? clock
+            }
         }
         return said
     }
@@ -120,7 +129,10 @@ struct Reference {
         let sent = sent(through: present)
         var shown = sent
         for (key, claims) in cache.shown where sent[key] == nil {
-            shown[key] = Dictionary(uniqueKeysWithValues: claims.map { ($0, unsent(snapshots[$0]?[key] ?? $1, key: key, feed: $0, among: cache.shown)) })
+            shown[key] = Dictionary(
+                uniqueKeysWithValues: claims.map {
+                    ($0, unsent(snapshots[$0]?[key] ?? $1, key: key, feed: $0, among: cache.shown))
+                })
         }
         return View(model: model, present: present, shown: shown, sent: Set(sent.keys))
     }
@@ -131,7 +143,8 @@ struct Reference {
         for (index, links) in said.links {
             guard let inverse = model.entities[key.entity].relationships[index].inverse else { continue }
             said.links[index] = links.filter { link in
-                let wasEnclosed = cache.shown[link.target]?[feed]?.links[inverse]?.contains(Link(target: key, isNested: true))
+                let wasEnclosed = cache.shown[link.target]?[feed]?.links[inverse]?.contains(
+                    Link(target: key, isNested: true))
                 let parent = snapshots[feed]?[link.target] ?? shown[link.target]?[feed]
                 return wasEnclosed != true || parent?.links[inverse]?.contains { $0.target == key } == true
             }

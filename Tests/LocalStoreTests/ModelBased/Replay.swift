@@ -39,14 +39,16 @@ final class Replay {
     func complaint(about steps: [Step], toTheEnd: Bool = false) -> String? {
         do {
             for step in steps {
-                try step.fails ? fail(step.feed, step.records) : refresh(step.feed, step.records, isComplete: step.isComplete)
+                try step.fails
+                    ? fail(step.feed, step.records) : refresh(step.feed, step.records, isComplete: step.isComplete)
             }
             guard toTheEnd, world.isTame else { return nil }
             try checkAgainstColdLoad()
             for feed in world.feeds.indices { try refresh(feed, []) }
             try store.refresh("f0", [], model: world.model, now: 1 << 60)
             for table in ["_nodes", "_digests", "_waiting"] {
-                try check(reader.integer("SELECT count(*) FROM \(table)") == 0, "\(table) is not empty once all is forgotten")
+                try check(
+                    reader.integer("SELECT count(*) FROM \(table)") == 0, "\(table) is not empty once all is forgotten")
             }
             return nil
         } catch {
@@ -68,7 +70,8 @@ final class Replay {
 
     private func refresh(_ feed: Int, _ records: [Record], isComplete: Bool = true) throws {
         let version = try StoreView(reader).header().version
-        let result = try store.refresh("f\(feed)", records, model: world.model, coverage: isComplete ? .complete : .partial)
+        let result = try store.refresh(
+            "f\(feed)", records, model: world.model, coverage: isComplete ? .complete : .partial)
         reference.refresh(feed, records, isComplete: isComplete)
         let before = contents
         contents = try Contents(reader, layout: layout)
@@ -79,26 +82,36 @@ final class Replay {
         try check(result.held == reference.held(by: feed), "\(result.held) rows are reported as held")
         for (index, entity) in world.model.entities.enumerated() {
             let counts = result.entities[entity.name] ?? Counts()
-            let (old, new) = (Set(before.keys.filter { $0.entity == index }), Set(contents.keys.filter { $0.entity == index }))
+            let (old, new) = (
+                Set(before.keys.filter { $0.entity == index }), Set(contents.keys.filter { $0.entity == index })
+            )
             let edited = old.intersection(new).count { before[$0]?.attributes != contents[$0]?.attributes }
             try check(
-                counts.inserted == new.subtracting(old).count && counts.deleted == old.subtracting(new).count && counts.updated >= edited,
+                counts.inserted == new.subtracting(old).count && counts.deleted == old.subtracting(new).count
+                    && counts.updated >= edited,
                 "\(entity.name) has the wrong \(counts)")
         }
         let logged = try changedKeys(since: version)
-        let unlogged = Set(before.keys).union(contents.keys).filter { before[$0] != contents[$0] && !logged.contains($0) }
+        let unlogged = Set(before.keys).union(contents.keys).filter {
+            before[$0] != contents[$0] && !logged.contains($0)
+        }
         try check(unlogged.isEmpty, "followers do not hear of \(unlogged.sorted())")
-        let again = try store.refresh("f\(feed)", records, model: world.model, coverage: isComplete ? .complete : .partial)
-        try check(again.entities.isEmpty && Contents(reader, layout: layout) == contents, "the same records change something")
+        let again = try store.refresh(
+            "f\(feed)", records, model: world.model, coverage: isComplete ? .complete : .partial)
+        try check(
+            again.entities.isEmpty && Contents(reader, layout: layout) == contents, "the same records change something")
     }
 
     private func changedKeys(since version: Version) throws -> Set<Key> {
-        let page = try #require(try StoreView(reader).changes(since: version, entities: nil, limit: 1000, layout: layout))
+        let page = try #require(
+            try StoreView(reader).changes(since: version, entities: nil, limit: 1000, layout: layout))
         return try Set(
             page.changes.map { change in
                 switch change.operation {
                 case .upsert(let rowid):
-                    Key(entity: change.entity, id: Int(try reader.integer("SELECT id FROM e\(change.entity) WHERE rowid = \(rowid)") ?? -1))
+                    Key(
+                        entity: change.entity,
+                        id: Int(try reader.integer("SELECT id FROM e\(change.entity) WHERE rowid = \(rowid)") ?? -1))
                 case .delete(let key, _): Key(entity: change.entity, id: Int(key[0].short) ?? -1)
                 }
             })

@@ -54,22 +54,28 @@ struct World {
                     + "\($0.deleteRule)\($0.isRequired ? ", required" : "")\($0.isOrdered ? ", ordered" : "")\($0.deletesOrphans ? ", orphans" : "")"
             }
         }
-        return (relationships + model.entities.filter(\.attributes[2].isRequired).map { "\($0.name).a2 required" }).joined(separator: "\n")
+        return (relationships + model.entities.filter(\.attributes[2].isRequired).map { "\($0.name).a2 required" })
+            .joined(separator: "\n")
     }
 
     mutating func chance(_ probability: Double) -> Bool { Double.random(in: 0..<1, using: &dice) < probability }
 
     /// Adds, removes or edits a row, or makes, moves or breaks a link.
     mutating func mutate() {
-        let key = Key(entity: Int.random(in: model.entities.indices, using: &dice), id: Int.random(in: Self.ids, using: &dice))
+        let key = Key(
+            entity: Int.random(in: model.entities.indices, using: &dice), id: Int.random(in: Self.ids, using: &dice))
         let relationships = model.entities[key.entity].relationships
         if chance(0.15) {
             values[key] = nil
         } else if values[key] == nil || relationships.isEmpty || chance(0.25) {
-            values[key] = [.null, chance(0.2) ? .null : .integer(.random(in: 0...2, using: &dice)), .integer(.random(in: 0...1, using: &dice))]
+            values[key] = [
+                .null, chance(0.2) ? .null : .integer(.random(in: 0...2, using: &dice)),
+                .integer(.random(in: 0...1, using: &dice)),
+            ]
         } else {
             let index = Int.random(in: relationships.indices, using: &dice)
-            let edge = Edge(entity: key.entity, index: index, source: key.id, target: Int.random(in: Self.ids, using: &dice))
+            let edge = Edge(
+                entity: key.entity, index: index, source: key.id, target: Int.random(in: Self.ids, using: &dice))
             if edges.contains(edge), chance(0.7) { unlink(edge) } else { link(edge) }
         }
     }
@@ -93,7 +99,9 @@ struct World {
             // A required link is never null, so it names a row that no feed will send.
             if targets.isEmpty, relationship.isRequired { targets = [100 + key.id] }
             record.links[index] = targets.map { id in
-                let child = style == .nested && !isStub ? self.record(Key(entity: relationship.target, id: id), feed: feed, depth: depth + 1) : nil
+                let child =
+                    style == .nested && !isStub
+                    ? self.record(Key(entity: relationship.target, id: id), feed: feed, depth: depth + 1) : nil
                 return child.map(Record.Target.nested) ?? .reference(id)
             }
         }
@@ -102,7 +110,9 @@ struct World {
 
     private func reverse(_ edge: Edge) -> Edge? {
         let relationship = model.entities[edge.entity].relationships[edge.index]
-        return relationship.inverse.map { Edge(entity: relationship.target, index: $0, source: edge.target, target: edge.source) }
+        return relationship.inverse.map {
+            Edge(entity: relationship.target, index: $0, source: edge.target, target: edge.source)
+        }
     }
 
     private mutating func unlink(_ edge: Edge) {
@@ -114,13 +124,18 @@ struct World {
         unlink(edge)
         let both = [edge, reverse(edge)].compactMap(\.self)
         for side in both where !model.entities[side.entity].relationships[side.index].isToMany {
-            for rival in edges where (rival.entity, rival.index, rival.source) == (side.entity, side.index, side.source) { unlink(rival) }
+            for rival in edges where (rival.entity, rival.index, rival.source) == (side.entity, side.index, side.source)
+            { unlink(rival) }
         }
-        for side in both where !edges.contains(side) { edges.insert(side, at: Int.random(in: 0...edges.count, using: &dice)) }
+        for side in both where !edges.contains(side) {
+            edges.insert(side, at: Int.random(in: 0...edges.count, using: &dice))
+        }
     }
 
     private mutating func addRelationship() {
-        let (from, to) = (Int.random(in: model.entities.indices, using: &dice), Int.random(in: model.entities.indices, using: &dice))
+        let (from, to) = (
+            Int.random(in: model.entities.indices, using: &dice), Int.random(in: model.entities.indices, using: &dice)
+        )
         let index = addEnd(from: from, to: to)
         if from == to, chance(0.3) {
             model.entities[from].relationships[index].inverse = index
@@ -136,9 +151,12 @@ struct World {
     }
 
     private mutating func addEnd(from: Int, to: Int) -> Int {
-        let rules: [DeleteRule] = isTame ? [.nullify, .cascade] : [.nullify, .nullify, .cascade, .cascade, .deny, .noAction]
+        let rules: [DeleteRule] =
+            isTame ? [.nullify, .cascade] : [.nullify, .nullify, .cascade, .cascade, .deny, .noAction]
         let index = model.entities[from].relationships.count
-        var end = Relationship(name: "r\(index)", target: to, isToMany: chance(0.55), deleteRule: rules.randomElement(using: &dice) ?? .nullify)
+        var end = Relationship(
+            name: "r\(index)", target: to, isToMany: chance(0.55),
+            deleteRule: rules.randomElement(using: &dice) ?? .nullify)
         end.isOrdered = end.isToMany && chance(0.4)
         end.deletesOrphans = chance(0.3)
         model.entities[from].relationships.append(end)
@@ -153,10 +171,15 @@ struct World {
             gives.append([false, chance(0.7), chance(0.8)])
             styles.append(
                 entity.relationships.map { end in
-                    let mayNest = (hasStubs || end.target > index) && (!isTame || end.deleteRule == .cascade || end.deletesOrphans)
+                    let mayNest =
+                        (hasStubs || end.target > index)
+                        && (!isTame || end.deleteRule == .cascade || end.deletesOrphans)
                     return chance(0.25) ? .omitted : mayNest && chance(0.7) ? .nested : .reference
                 })
         }
-        feeds.append(Feed(entity: Int.random(in: model.entities.indices, using: &dice), styles: styles, gives: gives, hasStubs: hasStubs))
+        feeds.append(
+            Feed(
+                entity: Int.random(in: model.entities.indices, using: &dice), styles: styles, gives: gives,
+                hasStubs: hasStubs))
     }
 }

@@ -1,0 +1,125 @@
+import LocalStore
+import Model
+import SQLite
+import Testing
+
+struct GraphRuleTests {
+    private func staff(rule: String) throws -> Mirror {
+        try Mirror(
+            """
+            entities:
+              person:
+                key: id
+                attributes: {id: integer, name: text}
+                search: [name]
+                relationships:
+                  boss: {to: person}
+                  reports: {to: person, many: true, inverse: boss, delete: \(rule)}
+            feeds:
+              staff: {url: s.json, entity: person, max_shrink: 100%}
+            """)
+    }
+
+    private func chain(_ ids: some Sequence<Int>) -> String {
+        "[" + ids.map { "{'id':\($0),'name':'n\($0)','boss':\($0 == 0 ? "null" : "\($0 - 1)")}" }.joined(separator: ",")
+            + "]"
+    }
+
+    @Test func aDeepChainIsHeldAndComesBack() throws {
+        let mirror = try staff(rule: "cascade")
+        try mirror.refresh("staff", chain(0..<5000))
+        let gone = try mirror.refresh("staff", chain(1..<5000))
+        #expect(gone.entities["person"] == Counts(deleted: 5000) && gone.held == 4999)
+        #expect(try mirror.why(0, .integer(7)).contains("its boss waits for person 6"))
+        #expect(try mirror.refresh("staff", chain(0..<5000)).entities["person"] == Counts(inserted: 5000))
+        #expect(try mirror.rows("SELECT count(*) FROM \"_search:person\" WHERE _name MATCH 'n77'") == "1")
+    }
+
+    @Test func oneSurvivorDeniesAWholeChain() throws {
+        let mirror = try staff(rule: "deny")
+        try mirror.refresh("staff", chain(0..<300))
+        #expect(try mirror.refresh("staff", chain([299])).denied == 299)
+        #expect(failure { try mirror.delete("person", where: "id < 5") }?.code == .denied)
+        #expect(try mirror.refresh("staff", "[]").entities["person"] == Counts(deleted: 300))
+    }
+
+    @Test func noActionKeepsADeletedKeyButNoKeyThatWasNeverThere() throws {
+        let mirror = try staff(rule: "no_action")
+        try mirror.refresh("staff", chain([0, 1, 5]))
+        try mirror.refresh("staff", chain([1, 5]))
+        #expect(try mirror.rows("SELECT id, boss_id FROM person") == "1:0 5:-")
+        try mirror.refresh("staff", "[{'id':1}]")
+        #expect(try mirror.rows("SELECT id, boss_id FROM person") == "1:-")
+    }
+
+    @Test func aBatchDeleteOutdatesTheFeedAndAFetchUnderWay() throws {
+        let mirror = try staff(rule: "cascade")
+        try mirror.refresh("staff", chain(0..<4))
+        let basis = try mirror.store.basis(for: "staff")
+        #expect(try mirror.delete("person", where: "id = 2")["person"] == Counts(deleted: 2))
+        #expect(try mirror.store.feedRecords().map { "\($0.rows) \($0.isOutdated)" } == ["2 true"])
+        #expect(
+            failure { _ = try mirror.store.merge(Spool(directory: "/tmp"), basis: basis, now: 0) }?.code
+                == .modelChanged)
+        #expect(try mirror.refresh("staff", chain(0..<4)).entities["person"] == Counts(inserted: 2))
+    }
+
+    @Test func linksOutlastAnOutsideVacuum() throws {
+        let mirror = try staff(rule: "cascade")
+        try mirror.refresh("staff", "[{'id':8},{'id':9},{'id':0},{'id':1,'boss':0}]")
+        try mirror.refresh("staff", chain(0..<2))
+        let before = try mirror.rows("SELECT rowid, id FROM person")
+        try Connection(path: mirror.store.path, access: .write).execute("VACUUM")
+        #expect(try mirror.rows("SELECT rowid, id FROM person") == before)
+    }
+
+    @Test func eachParentKeepsItsOwnList() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              repo: {key: id, attributes: {id: integer, stars: integer}}
+              topic: {key: id, attributes: {id: integer}}
+            feeds:
+              repos: {url: r.json, entity: repo}
+              topics: {for_each: repo, url: "http://localhost/{id}", entity: topic}
+              details: {for_each: repo, url: "http://localhost/{id}", entity: repo}
+            """)
+        func topics(_ first: Mirror.Pass, _ second: Mirror.Pass) throws -> String {
+            try mirror.refresh("topics") { $0?.values[0] == .integer(1) ? first : second }
+            return try mirror.rows("topic")
+        }
+        let unchanged = Mirror.Pass(pages: [], coverage: .partial)
+        try mirror.refresh("repos", "[{'id':1},{'id':2}]")
+        #expect(try topics(.init(pages: ["[{'id':1},{'id':2}]"]), .init(pages: ["[{'id':2},{'id':3}]"])) == "1 2 3")
+        #expect(try topics(.init(pages: ["[]"]), unchanged) == "2 3")
+        let shifted = Mirror.Pass(pages: ["[{'id':2}]", "[{'id':2}]"])
+        #expect(try [topics(unchanged, shifted), topics(unchanged, shifted)] == ["2 3", "2"])
+
+        try mirror.refresh("details") { .init(pages: ["{'id':\($0?.values[0] == .integer(1) ? 1 : 2),'stars':5}"]) }
+        try mirror.refresh("repos", "[{'id':1}]")
+        #expect(try mirror.rows("repo") == "1:5" && mirror.store.standing(of: "details").held == 0)
+        #expect(try topics(unchanged, unchanged) == "")
+    }
+
+    @Test func followersPageThroughChangesUntilTheHistoryEnds() throws {
+        let mirror = try staff(rule: "cascade")
+        let layout = Layout(mirror.configuration.model)
+        func follow(from start: Version?) throws -> [String]? {
+            var (seen, since) = ([String](), start)
+            while let page = try mirror.view().changes(since: since, entities: nil, limit: 2, layout: layout) {
+                seen += page.changes.map { if case .delete(_, let cause) = $0.operation { cause } else { "upsert" } }
+                since = Version(page.version.description)
+                if !page.hasMore { return seen.sorted() }
+            }
+            return nil
+        }
+        try mirror.refresh("staff", chain(0..<6))
+        let version = try mirror.view().header().version
+        try mirror.refresh("staff", chain([0, 1, 2, 4, 5]))
+        #expect(try follow(from: version) == ["cascade", "cascade", "unlisted", "upsert"])
+        mirror.now += 8 * 86_400_000_000
+        try mirror.refresh("staff", chain([0, 1, 2, 4, 5]))
+        #expect(try follow(from: version) == nil)
+        #expect(try follow(from: nil) == ["upsert", "upsert", "upsert"])
+    }
+}
