@@ -15,12 +15,13 @@ struct Modeler {
     }
 
     private static let depthLimit = 3
-    private static let entityLimit = 50
+    private static let relationshipLimit = 50
 
     private(set) var entities: [EntityDraft] = []
     var tables = NamePool()
+    private var relationshipCount = 0
 
-    /// The records of an `owner` have ids that count only within it.
+    /// `isOwned` records have ids that count only within their `parent`.
     mutating func entity(
         from input: Input, parent: EntityDraft? = nil, isOwned: Bool = false, depth: Int = 0
     ) -> EntityDraft {
@@ -54,10 +55,16 @@ struct Modeler {
         return entity
     }
 
-    private func findFields(of records: Series, _ input: Input, entity: EntityDraft, depth: Int) -> [FoundField] {
+    private mutating func findFields(of records: Series, _ input: Input, entity: EntityDraft, depth: Int)
+        -> [FoundField]
+    {
         let finder = FieldFinder(
-            findsEntities: depth < Self.depthLimit && entities.count < Self.entityLimit, columnNames: input.columnNames)
+            findsEntities: depth < Self.depthLimit, columnNames: input.columnNames)
         var fields = finder.fields(of: records).filter { !input.omitted.contains($0.series.names.first ?? "") }
+        for index in fields.indices where fields[index].type == nil {
+            relationshipCount += 1
+            if relationshipCount > Self.relationshipLimit { fields[index].role = .attribute(TypeGuess(.json)) }
+        }
         // `user_id` beside `user: {id}` is the column that the relationship brings anyway.
         for field in fields where field.type == nil && field.series.isObjects {
             let ids = field.series.member("id")
