@@ -1,9 +1,9 @@
 // swift-tools-version: 6.2
 import PackageDescription
 
-// In a package of your own, write the URL of your clone of syncd and a version or a branch.
+// In a package of your own, write the URL of a clone of syncd, with a version or a branch.
 let syncd: Package.Dependency =
-    Context.environment["SYNCD_GIT_URL"].map { .package(url: $0, branch: "main") }
+    Context.environment["SYNCD_GIT_URL"].map { .package(url: $0, from: "0.1.0") }
     ?? .package(name: "syncd", path: "../..")
 
 let client = Target.Dependency.product(name: "SyncClient", package: "syncd")
