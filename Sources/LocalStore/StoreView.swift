@@ -26,6 +26,11 @@ package struct StoreView {
         }
     }
 
+    /// Words an error of a read for a user.
+    package static func failure(for error: any Error, path: String) -> Failure {
+        StoreFile.failure(for: error, path: path)
+    }
+
     package static func fingerprint(of model: Model) -> UInt64 { model.fingerprint }
 
     /// One cached lookup.

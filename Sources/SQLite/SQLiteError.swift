@@ -1,4 +1,5 @@
 import CSQLite
+import Glibc
 
 package struct SQLiteError: Error, CustomStringConvertible {
     /// The extended result code.
@@ -14,7 +15,11 @@ package struct SQLiteError: Error, CustomStringConvertible {
     package var isInterrupt: Bool { code & 0xff == SQLITE_INTERRUPT }
 
     init(on database: OpaquePointer?) {
-        code = sqlite3_extended_errcode(database)
+        let causes = [errno, sqlite3_system_errno(database)]
+        let reported = sqlite3_extended_errcode(database)
+        // SQLite calls a write that passes a quota or a limit on file size an I/O error.
+        let isOutOfRoom = reported == SQLITE_IOERR | 3 << 8 && causes.contains { $0 == EFBIG || $0 == EDQUOT }
+        code = isOutOfRoom ? SQLITE_FULL : reported
         message = String(cString: sqlite3_errmsg(database))
     }
 

@@ -48,7 +48,7 @@ struct CommandTests {
         try await site.run("refresh")
         site.serve(Site.rows(3))
         #expect(try await site.run("refresh", "--dry-run").output.contains("1 inserted"))
-        #expect(try await site.run("query", "item", "--count").output == "2\n")
+        #expect(try await site.run("query", "item", "--count", "offset=9").output == "2\n")
         site.serve(#"[{"id": 0, "value": "many"}]"#)
         #expect(try await site.run("refresh", status: 3).errors.contains("[0].value"))
         site.serve(.json("{}", status: 500))
@@ -151,6 +151,21 @@ struct CommandTests {
                  3  e\u{301}                   7
 
                 """)
+    }
+
+    @Test(.enabled(if: access("/usr/bin/script", X_OK) == 0))
+    func aTerminalGetsProgressATableAndNoRawControls() async throws {
+        let site = try Site(Site.items(attributes: "name: text"))
+        let terminal = shell(#"exec script -qec "$*" /dev/null"#)
+        site.serve(.silence)
+        let stalled = try site.start(["refresh"], under: terminal)
+        try await stalled.wait { stalled.output.contains("items: 0 pages") }
+        stalled.stop(with: SIGKILL)
+        site.serve(.json(#"[{"id":1,"name":"\u001b\u009bé"}]"#).delayed(by: .milliseconds(300)))
+        #expect(try await !site.run("refresh").errors.contains("page"))
+        #expect(try await site.run("query", "item", under: terminal).output.hasPrefix("id  name"))
+        #expect(try await site.run("query", "item", "--format=csv", under: terminal).output.contains(#"\u001b\u009bé"#))
+        #expect(try await site.run("query", "item", "--format=csv").output.contains("\u{1b}\u{9b}é"))
     }
 
     @Test func aClosedPipeEndsACommandQuietly() async throws {

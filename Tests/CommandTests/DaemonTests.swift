@@ -124,6 +124,7 @@ struct DaemonTests {
             heard.wait(timeout: .seconds(5)) { $0.contains("RELOADING=1") && $0.contains("STOPPING=1") ? true : nil }
                 == true)
         #expect(Set(daemon.errors.split(separator: "\n").map { $0.prefix(3) }) == ["<3>", "<6>"])
+        #expect(try await site.run("run", status: 2, under: journal).errors.hasPrefix("<3>"))
     }
 
     @Test(.enabled(if: geteuid() == 0 && access("/usr/bin/setpriv", X_OK) == 0))

@@ -69,9 +69,9 @@ struct FaultTests {
         let site = try Site(Site.items(attributes: "value: integer, name: text"))
         site.serve(Site.rows(10))
         try await site.run("refresh")
-        let cramped = shell(#"ulimit -f 400; exec "$@""#)
+        let cramped = shell(#"ulimit -f 200; exec "$@""#)
         let daemon = withDaemon ? try await site.daemon(under: cramped) : nil
-        site.serve(Site.rows(15_000, value: 1))
+        site.serve(Site.rows(6000, value: 1))
         let report = try await site.run("refresh", "--json", status: 1, under: cramped).output
         #expect(try feedMembers("error", in: report).first?.contains("disk_full") == true, "\(report)")
         #expect(try await site.select(Self.summary) == "0,10")

@@ -41,12 +41,16 @@ final class StoreReader: Responder {
 
     /// `body` sees one snapshot.
     func read<Result>(_ body: (StoreView) throws -> Result) throws -> Result {
-        try connection.execute("BEGIN")
         defer {
             connection.resetAllStatements()
             try? connection.execute("ROLLBACK")
         }
-        return try body(StoreView(connection))
+        do {
+            try connection.execute("BEGIN")
+            return try body(StoreView(connection))
+        } catch  where !(error is RequestError) {
+            throw StoreView.failure(for: error, path: path)
+        }
     }
 
     func send(_ request: Request, consume: (ByteSlice) throws -> Void) throws -> [Header] {

@@ -15,7 +15,9 @@ extension Command {
     ) { invocation in
         let rows = try RowAddress(invocation.operands)
         let responder = try Reader(Destination(invocation), entity: rows.entity).responder
-        let request = Request(route: [rows.entity], parameters: rows.parameters)
+        // An offset changes no count, and would be refused past the end.
+        let parameters = rows.parameters.filter { $0.name != "offset" || !invocation.has("count") }
+        let request = Request(route: [rows.entity], parameters: parameters)
         if invocation.has("count") {
             try Console.print(lines: [count(request, from: responder)])
         } else {

@@ -20,7 +20,7 @@ extension Command {
         let report = try RefreshCommand(invocation).run(at: Destination(invocation))
         for feed in report.feeds {
             if feed.error != nil {
-                Console.tell("syncd: " + Wording.summary(of: feed))
+                Console.tell("syncd: " + Wording.summary(of: feed), level: .error)
             } else if !invocation.has("json") {
                 try ignoringClosedPipe { try Console.print(lines: [Wording.summary(of: feed)]) }
             }

@@ -93,16 +93,15 @@ final class Lifecycle: Sendable {
 
     private func stop() -> Never {
         ServiceManager.notify("STOPPING=1")
-        Log.write(.info, "stopping")
         listener.remove()
-        if let daemon = state.withLock({ $0.daemon }) {
-            let stopped = Cancellation()
-            _ = try? Worker {
-                daemon.stop()
-                stopped.cancel()
-            }
-            _ = stopped.sleep(for: Self.stopTime)
+        let stopped = Cancellation()
+        // Even the log can block, if nobody reads it.
+        _ = try? Worker { [state] in
+            Log.write(.info, "stopping")
+            state.withLock { $0.daemon }?.stop()
+            stopped.cancel()
         }
+        _ = stopped.sleep(for: Self.stopTime)
         Scratch.removeAll()
         ExitStatus.done.exit()
     }

@@ -15,9 +15,11 @@ enum Console {
     }
 
     /// All that is not a result.
-    static func tell(_ line: String) { try? StandardStream.error.write(line.visible + "\n") }
+    static func tell(_ line: String, level: Log.Level = .info) {
+        try? StandardStream.error.write((Log.priority(level) ?? "") + line.visible + "\n")
+    }
 
-    static func warn(_ message: String) { tell("syncd: warning: \(message)") }
+    static func warn(_ message: String) { tell("syncd: warning: \(message)", level: .warning) }
 }
 
 extension String {

@@ -61,8 +61,10 @@ struct CommandError: Error {
     var summary: String { lines.joined(separator: "; ") + (hint.map { ". \($0)" } ?? "") }
 
     func exit() -> Never {
-        for line in lines { Console.tell(isLocated ? line : "syncd: \(line)") }
-        for line in hint?.split(separator: "\n", omittingEmptySubsequences: false) ?? [] { Console.tell(String(line)) }
+        for line in lines { Console.tell(isLocated ? line : "syncd: \(line)", level: .error) }
+        for line in hint?.split(separator: "\n", omittingEmptySubsequences: false) ?? [] {
+            Console.tell(String(line), level: .error)
+        }
         status.exit()
     }
 }

@@ -15,9 +15,11 @@ enum Log {
 
     private static let isJournal = ThisProcess.variable("JOURNAL_STREAM").map { $0 == StandardStream.error.identity }
 
+    /// How a line starts for journald. Nil where standard error goes elsewhere.
+    static func priority(_ level: Level) -> String? { isJournal == true ? "<\(level.rawValue)>" : nil }
+
     static func write(_ level: Level, _ message: String) {
-        let start =
-            isJournal == true ? "<\(level.rawValue)>" : "\(Timestamp.format(WallClock.now).prefix(23))Z \(level): "
+        let start = priority(level) ?? "\(Timestamp.format(WallClock.now).prefix(23))Z \(level): "
         var line = start + message.visible
         if line.utf8.count > lineLimit { line = String(decoding: line.utf8.prefix(lineLimit), as: UTF8.self) + "…" }
         try? StandardStream.error.write(line + "\n")
