@@ -131,9 +131,10 @@ struct DaemonTests {
     func usersGetWhatTheirPermissionsAllow() async throws {
         let site = try Site()
         site.serve(Site.rows(2))
-        // The build directory may be closed to other users.
+        // The build directory may be closed to other users. A copy made by this process could stay open in other
+        // tests' children, and then would not run.
         let program = site.directory.path + "/syncd"
-        try FileManager.default.copyItem(atPath: ChildProcess.syncd, toPath: program)
+        try await ChildProcess("/bin/cp", [ChildProcess.syncd, program]).finish()
         func user(_ id: Int) -> [String] {
             shell("shift; exec setpriv --reuid \(id) --regid 61000 --clear-groups \(program) \"$@\"")
         }

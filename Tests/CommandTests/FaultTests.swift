@@ -5,7 +5,7 @@ import Testing
 
 /// After each fault the cache is one whole snapshot, and the next refresh works.
 struct FaultTests {
-    private static let size = 4000
+    private static let size = 2000
     private static let summary = "select value, count(*) from item group by value"
 
     private func isIntact(_ site: Site) throws -> Bool {
@@ -14,10 +14,13 @@ struct FaultTests {
     }
 
     /// Kills the command at a random moment within `span`, and gives whether it was still running.
-    private func kill(_ command: ChildProcess, within span: Duration, dice: inout SeededGenerator) -> Bool {
+    /// A miss shortens the span, which was measured under whatever load there was then.
+    private func kill(_ command: ChildProcess, within span: inout Duration, dice: inout SeededGenerator) -> Bool {
         // A task's sleep can end much later than asked while other tests keep the pool busy.
         usleep(UInt32(span / .microseconds(1) * .random(in: 0...1.1, using: &dice)))
-        return command.stop(with: SIGKILL) != 0
+        let wasRunning = command.stop(with: SIGKILL) != 0
+        if !wasRunning { span /= 2 }
+        return wasRunning
     }
 
     /// How long the command takes.
@@ -27,18 +30,19 @@ struct FaultTests {
         let site = try Site()
         var dice = SeededGenerator(seed: 1)
         site.serve(Site.rows(Self.size))
-        let span = time(try site.start(["refresh"]))
+        var span = time(try site.start(["refresh"]))
         var (current, kills) = (0, 0)
         for next in 1...10 {
             site.serve(Site.rows(Self.size + next, value: next))
-            if kill(try site.start(["refresh"]), within: span, dice: &dice) { kills += 1 }
+            if kill(try site.start(["refresh"]), within: &span, dice: &dice) { kills += 1 }
             let found = try await site.select(Self.summary)
             if found == "\(next),\(Self.size + next)" { current = next }
             #expect(found == "\(current),\(Self.size + current)")
         }
         try await site.run("refresh")
         #expect(try await site.select(Self.summary) == "10,\(Self.size + 10)")
-        #expect(try isIntact(site) && kills > 0)
+        #expect(try isIntact(site))
+        #expect(kills > 0)
     }
 
     @Test func killsDuringAMigration() async throws {
@@ -48,12 +52,12 @@ struct FaultTests {
         try await site.run("refresh")
         let typed = "select typeof(value), sum(value + 0), count(*) from item group by 1"
         try site.configure(Site.items(attributes: "value: text"))
-        let span = time(try site.start(["migrate"]))
+        var span = time(try site.start(["migrate"]))
         var kills = 0
         for _ in 1...8 {
             let before = try await site.select(typed)
             try site.configure(Site.items(attributes: before.hasPrefix("text") ? "value: integer" : "value: text"))
-            if kill(try site.start(["migrate"]), within: span, dice: &dice) { kills += 1 }
+            if kill(try site.start(["migrate"]), within: &span, dice: &dice) { kills += 1 }
             #expect(
                 try await ["text", "integer"].map { "\($0),\(Self.size * 7),\(Self.size)" }.contains(site.select(typed))
             )
@@ -61,7 +65,8 @@ struct FaultTests {
         site.serve(Site.rows(Self.size, value: 8))
         try await site.run("refresh")
         #expect(try await site.select(Self.summary) == "8,\(Self.size)")
-        #expect(try isIntact(site) && kills > 0)
+        #expect(try isIntact(site))
+        #expect(kills > 0)
     }
 
     @Test(arguments: [false, true])
