@@ -1,0 +1,119 @@
+"""Jobs measured at two sizes. Each function takes a size, and gives seconds by the name of the figure."""
+
+import json
+import statistics
+import time
+from collections.abc import Callable
+
+import workloads
+from harness import daemon, expect, refresh, site, upstream
+
+Figures = dict[str, float]
+REPEATS = 7
+
+
+def small_jobs(rows: int) -> Figures:
+    """Ten records, as an incremental pass and as a feed of their own, into a large store."""
+    latest: list[workloads.Record] = []
+    with site("") as directory, upstream(
+        lambda target: directory / "feed.json" if target == "/large" else json.dumps({"readings": latest}).encode()
+    ) as address:
+        (directory / "syncd.yaml").write_text(f"""entities:{workloads.READING}feeds:
+  large: {{url: "{address}/large", incremental: {{cursor: taken, param: since}}, {workloads.READING_MAP}}}
+  small: {{url: "{address}/small", {workloads.READING_MAP}}}""")
+        workloads.write(directory / "feed.json", "readings", workloads.readings(rows))
+        refresh(directory, "large", rows)
+        times: dict[str, list[float]] = {"large": [], "small": []}
+        for revision in range(1, REPEATS + 1):
+            for feed, first in (("large", 0), ("small", rows)):
+                latest[:] = [workloads.reading(first + n * 997, revision) for n in range(10)]
+                times[feed].append(refresh(directory, feed, 10))
+    return {"incremental pass of 10 records": statistics.median(times["large"]),
+            "feed of 10 records beside a large one": statistics.median(times["small"])}
+
+
+def many_feeds(count: int) -> Figures:
+    body = json.dumps([{"id": n, "name": f"n{n}"} for n in range(100)]).encode()
+    with upstream(lambda _: body) as address:
+        entities = "".join(f"  e{n}: {{key: id, attributes: {{id: integer, name: text}}}}\n" for n in range(count))
+        feeds = "".join(f"  f{n}: {{url: '{address}/{n}', entity: e{n}}}\n" for n in range(count))
+        with site(f"entities:\n{entities}feeds:\n{feeds}") as directory:
+            start = time.perf_counter()
+            with daemon(directory):
+                return {"feeds in one daemon, from start to healthy": time.perf_counter() - start}
+
+
+def many_parents(count: int) -> Figures:
+    with upstream(lambda target: json.dumps([{"id": f"{target}/{n}"} for n in range(5)]).encode()) as address, site(f"""
+entities:
+  parent: {{key: id, attributes: {{id: integer}}}}
+  child: {{key: id, attributes: {{id: text}}, relationships: {{parent: {{to: parent}}}}}}
+feeds:
+  parents: {{url: feed.json, entity: parent, records: all}}
+  children: {{for_each: parent, url: "{address}/{{id}}", entity: child, map: {{parent: $parent.id}}}}""") as directory:
+        workloads.write(directory / "feed.json", "all", ({"id": n} for n in range(count)))
+        refresh(directory, "parents", count)
+        return {"`for_each` parents": refresh(directory, "children", count * 5)}
+
+
+TREE = """
+entities:
+  node:
+    key: id
+    attributes: {id: integer, text: text}
+    relationships: {parent: {to: node}, children: {to: node, many: true, inverse: parent, delete: cascade}}
+feeds:
+  nodes: {url: feed.json, entity: node, records: all, max_shrink: 100%}
+"""
+
+
+def load_tree(steps: list[tuple[str, list[workloads.Record], int]]) -> Figures:
+    figures: Figures = {}
+    with site(TREE) as directory:
+        for name, records, changed in steps:
+            workloads.write(directory / "feed.json", "all", records)
+            figures[name] = refresh(directory, "nodes", changed)
+    return figures
+
+
+def wide_record(count: int) -> Figures:
+    children = [{"id": n} for n in range(count)]
+    return load_tree([("children nested in one record", [{"id": -1, "children": children}], count + 1),
+                      ("the same, one child dropped", [{"id": -1, "children": children[1:]}], 1),
+                      ("the same, all deleted by cascade", [], count)])
+
+
+def deep_chain(count: int) -> Figures:
+    chain: list[workloads.Record] = [{"id": n, "parent": n - 1 if n else None} for n in range(count)]
+    return load_tree([("rows in a chain", chain, count), ("the same, its root deleted", chain[1:], count),
+                      ("the same, its root back", chain, count)])
+
+
+def long_string(length: int) -> Figures:
+    return load_tree([("bytes in one string", [{"id": 1, "text": "line\n" * (length // 5)}], 1)])
+
+
+QUERIES = {
+    "publisher with its books and their authors": "/publisher?id=eq.7&select=name,books(title,authors(name))",
+    "books of one author, by `!inner`": "/book?select=title,authors!inner()&authors.name=eq.Author%20731",
+    "authors of one publisher, by two `!inner`": "/author?select=name,books!inner(publisher!inner())&books.publisher.id=eq.7",
+    "20 books by year, with authors": "/book?select=title,authors(name)&order=year.desc&limit=20",
+    "20 books by key, with publisher": "/book?select=title,publisher!inner(name)&limit=20",
+}
+
+
+def queries(books: int) -> Figures:
+    with site(workloads.GRAPH) as directory:
+        workloads.write(directory / "feed.json", "publishers", workloads.publishers(books))
+        with daemon(directory) as get:
+            def seconds(target: str) -> float:
+                start = time.perf_counter()
+                expect(len(get(target)) > 2, f"{target} is empty")
+                return time.perf_counter() - start
+            return {name: statistics.median(seconds(target) for _ in range(101)) for name, target in QUERIES.items()}
+
+
+# Each with the smaller of its two sizes.
+GROWING_JOBS: list[tuple[Callable[[int], Figures], int]] = [
+    (many_feeds, 20), (many_parents, 500), (wide_record, 10_000), (deep_chain, 10_000), (long_string, 5_000_000)]
+GROWING_STORES: list[tuple[Callable[[int], Figures], int]] = [(small_jobs, 200_000), (queries, 10_000)]
