@@ -55,6 +55,8 @@ let package = Package(
             name: "QueryServer",
             dependencies: ["Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite"]),
 
+        .testTarget(name: "QueryServerTests", dependencies: ["HTTPClient", "QueryServer", "TestSupport"]),
+
         .target(name: "SyncClient", dependencies: ["HTTPClient", "Posix"]),
 
         .executableTarget(

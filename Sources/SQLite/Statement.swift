@@ -13,6 +13,9 @@ package final class Statement {
 
     package func reset() { sqlite3_reset(handle) }
 
+    /// Frees the values that were bound.
+    package func clearBindings() { sqlite3_clear_bindings(handle) }
+
     package func bind(_ index: Int, _ number: Int) { note(sqlite3_bind_int64(handle, Int32(index), Int64(number))) }
 
     package func bind(_ index: Int, _ text: String) { text.withSlice { bind(index, .text($0)) } }

@@ -75,6 +75,7 @@ package final class QueryRunner {
     package func finish() {
         for (sql, statement) in leased {
             statement.reset()
+            statement.clearBindings()
             guard sql.utf8.count <= Self.cachedTextLimit else { continue }
             if idle.count >= Self.cachedStatementLimit { idle.removeAll() }
             idle[sql] = statement

@@ -2,6 +2,8 @@ import LocalStore
 import Model
 
 extension QueryParser {
+    /// SQLite's own, checked here before a list of stars has been written out.
+    private static let columnLimit = 2000
     /// PostgreSQL's names, beside the model's own.
     private static let castNames: [String: AttributeType] = [
         "text": .text, "varchar": .text, "integer": .integer, "int": .integer, "int2": .integer, "int4": .integer,
@@ -14,8 +16,12 @@ extension QueryParser {
     func select(_ cursor: inout Cursor, into query: inout Query, depth: Int) throws(RequestError) {
         try cursor.checkNesting(depth)
         repeat {
+            guard query.outputs.count <= Self.columnLimit else {
+                throw RequestError(.tooComplex, "a row may have \(Self.columnLimit) columns at most")
+            }
             if cursor.takeMark("*") {
-                query.outputs += schema.tables[query.entity].allOutputs
+                let all = schema.tables[query.entity].allOutputs
+                query.outputs = query.outputs.isEmpty ? all : query.outputs + all
                 continue
             }
             let isSpread = cursor.take("...")

@@ -15,7 +15,7 @@ final class AnswerSpace: Sendable {
 
     /// Beside the store, since a temporary directory is often memory. `limit` is for all answers together.
     init(storePath: String, limit: Int?) {
-        let beside = storePath.utf8.lastIndex(of: UInt8(ascii: "/")).map { String(storePath[...$0]) } ?? "."
+        let beside = FileSystem.directory(of: storePath)
         directory = access(beside, W_OK) == 0 ? beside : getenv("TMPDIR").map { String(cString: $0) } ?? "/tmp"
         self.limit = limit
     }
