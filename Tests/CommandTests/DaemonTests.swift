@@ -127,6 +127,16 @@ struct DaemonTests {
         #expect(try await site.run("run", status: 2, under: journal).errors.hasPrefix("<3>"))
     }
 
+    @Test(.enabled(if: access("/usr/bin/systemd-socket-activate", X_OK) == 0))
+    func aPassedSocketIsServedFoundByCommandsAndLeftInPlace() async throws {
+        let site = try Site("socket: elsewhere.sock\n" + Site.items())
+        site.serve(Site.rows(1))
+        let daemon = try await site.daemon(under: ["/usr/bin/systemd-socket-activate", "--listen", site.socket])
+        #expect(try await site.run("refresh").output.contains("unchanged"))
+        #expect(daemon.stop() == 0)
+        #expect(try site.files().filter { $0.hasSuffix(".sock") } == ["syncd.sock"])
+    }
+
     @Test(.enabled(if: geteuid() == 0 && access("/usr/bin/setpriv", X_OK) == 0))
     func usersGetWhatTheirPermissionsAllow() async throws {
         let site = try Site()
