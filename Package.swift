@@ -103,5 +103,6 @@ if Context.environment["SYNCD_FUZZ"] != nil {
                 "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "QueryServer",
                 "SyncEngine",
             ],
-            path: "Tests/Fuzz", exclude: ["Seeds"], swiftSettings: [.unsafeFlags(["-parse-as-library"])]))
+            path: "Tests/Fuzz", exclude: ["Seeds", "leaks.supp"],
+            swiftSettings: [.unsafeFlags(["-parse-as-library"])]))
 }
