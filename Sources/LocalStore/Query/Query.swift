@@ -3,7 +3,9 @@ import Model
 /// What to read of one entity. It has been checked against a `QuerySchema`, so running it finds no unknown name.
 package struct Query: Sendable {
     package var entity: Int
-    package var outputs: [Output] = []
+    package var outputs: [Output] = [] {
+        didSet { isWholeRow = false }
+    }
     /// The other parts name these by index, and an embed's own embeds by a path of indexes.
     package var embeds: [Embed] = []
     /// All must hold.
@@ -12,12 +14,23 @@ package struct Query: Sendable {
     package var order: [Ordering] = []
     package var limit: Int?
     package var offset = 0
+    /// Whether the outputs are just those of `*`, for which the schema has the SQL ready.
+    private(set) var isWholeRow = false
 
     package init(entity: Int) { self.entity = entity }
 
+    /// Adds what `*` selects.
+    package mutating func selectAll(in schema: QuerySchema) {
+        let all = schema.tables[entity].allOutputs
+        guard outputs.isEmpty else { return outputs.append(contentsOf: all) }
+        outputs = all
+        isWholeRow = true
+    }
+
     /// With an aggregate, the other outputs are the grouping.
     package var isGrouped: Bool {
-        outputs.contains { output in
+        if isWholeRow { return false }
+        return outputs.contains { output in
             if case .value(let expression) = output.content { expression.isAggregate } else { false }
         }
     }

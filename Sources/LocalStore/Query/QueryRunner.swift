@@ -55,7 +55,7 @@ package final class QueryRunner {
     /// Whole rows of an entity, each to be found with `Rows.start(at:)`.
     package func rowsByID(of entity: Int, in schema: QuerySchema) throws -> Rows {
         var query = Query(entity: entity)
-        query.outputs = schema.tables[entity].allOutputs
+        query.selectAll(in: schema)
         return try Rows(Scope(query, in: schema), from: .related, schema: schema, runner: self)
     }
 

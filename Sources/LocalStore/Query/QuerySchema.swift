@@ -31,6 +31,14 @@ package final class QuerySchema: Sendable {
             }
         }
 
+        /// Its value in the row with this alias.
+        func sql(of alias: String) -> String {
+            let value = alias + "." + sql
+            guard type == .json, attribute.derived != nil else { return value }
+            // An expression can give text that is not JSON.
+            return "iif(\(value) IS NULL OR json_valid(\(value)),\(value),json_quote(\(value)))"
+        }
+
         package static func == (left: Column, right: Column) -> Bool { left === right }
     }
 
@@ -54,7 +62,10 @@ package final class QuerySchema: Sendable {
         /// Indexes into `columns`.
         package let key: [Int]
         /// What `*` selects.
-        package let allOutputs: [Output]
+        let allOutputs: [Output]
+        let allFields: [Rows.Field]
+        /// Of the row `t`.
+        let allColumns: String
         package let relationshipNames: [String]
         let sql: String
         let routes: [Route]
@@ -66,6 +77,8 @@ package final class QuerySchema: Sendable {
             name = entity.name
             key = layout.model.keyColumns(of: index).compactMap { key in columns.firstIndex { $0.name == key.name } }
             allOutputs = columns.map { Output($0.name, .value(.column($0, via: []))) }
+            allFields = columns.map { Rows.Field(name: $0.name, kind: .value($0.type)) }
+            allColumns = columns.map { $0.sql(of: "t") }.joined(separator: ",")
             relationshipNames = entity.relationships.map(\.name)
             sql = layout.table(index)
             routes = entity.relationships.enumerated().map { number, relationship in

@@ -4,8 +4,8 @@ import SQLite
 
 /// A cursor over the rows of a query, of one of its embeds, or of a caller's own SQL.
 package final class Rows {
-    package struct Field {
-        package enum Kind {
+    package struct Field: Sendable {
+        package enum Kind: Sendable {
             case value(AttributeType)
             /// Of plain SQL, where each value has its own type and text may be any bytes.
             case untyped
@@ -28,11 +28,13 @@ package final class Rows {
         statement = try runner.lease(select.outputs(), select.values)
         self.runner = runner
         origin = (scope, schema)
-        fields = scope.query.outputs.map { output in
-            switch output.content {
-            case .value(let expression): Field(name: output.name, kind: .value(expression.type))
-            case .embed(_, _, let isToMany): Field(name: output.name, kind: .embed(isToMany: isToMany))
-            }
+        fields = scope.query.isWholeRow ? scope.table.allFields : scope.query.outputs.map(Self.field)
+    }
+
+    private static func field(for output: Output) -> Field {
+        switch output.content {
+        case .value(let term): Field(name: output.name, kind: .value(term.type))
+        case .embed(_, _, let isToMany): Field(name: output.name, kind: .embed(isToMany: isToMany))
         }
     }
 

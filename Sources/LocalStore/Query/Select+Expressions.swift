@@ -5,10 +5,7 @@ extension Select {
     mutating func expression(_ expression: Term, of row: Row) throws -> String {
         switch expression {
         case .column(let column, let via):
-            let sql = try (via.isEmpty ? row.alias : join(via).alias) + "." + column.sql
-            guard column.type == .json, column.attribute.derived != nil else { return sql }
-            // An expression can give text that is not JSON.
-            return "iif(\(sql) IS NULL OR json_valid(\(sql)),\(sql),json_quote(\(sql)))"
+            return column.sql(of: via.isEmpty ? row.alias : try join(via).alias)
         case .member(let operand, let path, let asText):
             let json = StoredJSON()
             return try apply(to: self.expression(operand, of: row)) {

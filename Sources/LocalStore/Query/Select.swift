@@ -40,6 +40,9 @@ struct Select {
 
     /// A column for each output: a value, or the rowid of an embed's parent.
     mutating func outputs() throws -> String {
+        if row.scope.query.isWholeRow {
+            return try statement(row.scope.table.allColumns, isSorted: true, isPaged: true)
+        }
         var columns = ""
         columns.reserveCapacity(256)
         for output in row.scope.query.outputs {
@@ -103,15 +106,15 @@ struct Select {
     }
 
     private mutating func statement(_ columns: String, isSorted: Bool, isPaged: Bool) throws -> String {
-        let query = row.scope.query
+        let (limit, offset) = (row.scope.query.limit, row.scope.query.offset)
         // These come first, because they may add joins.
-        let groups = query.isGrouped ? try grouping(of: []) : nil
+        let groups = row.scope.query.isGrouped ? try grouping(of: []) : nil
         let order = isSorted ? try ordering(groups: groups) : ""
         var sql = try filtered(columns)
         if let groups, !groups.isEmpty { sql += " GROUP BY " + groups.joined(separator: ",") }
         if !order.isEmpty { sql += " ORDER BY " + order }
-        if isPaged, query.limit != nil || query.offset > 0 {
-            sql += " LIMIT \(bind(.integer(Int64(query.limit ?? -1)))) OFFSET \(bind(.integer(Int64(query.offset))))"
+        if isPaged, limit != nil || offset > 0 {
+            sql += " LIMIT \(bind(.integer(Int64(limit ?? -1)))) OFFSET \(bind(.integer(Int64(offset))))"
         }
         return sql
     }
@@ -119,7 +122,13 @@ struct Select {
     private mutating func filtered(_ columns: String) throws -> String {
         let filter = try condition(.all(row.scope.query.conditions), of: row)
         let table = row.scope.table.sql
-        guard source != .table else { return "SELECT \(columns) FROM \(table) AS t\(joins) WHERE \(filter)" }
+        guard source != .table else {
+            // With room for the order and the page, since every lookup comes this way.
+            var sql = "SELECT "
+            sql.reserveCapacity(columns.utf8.count + filter.utf8.count + 256)
+            for part in [columns, " FROM ", table, " AS t", joins, " WHERE ", filter] { sql += part }
+            return sql
+        }
         // Each hop but the last is a flat table of the rowids reached so far.
         var steps: [String] = []
         var (from, id, start) = ("\(table) AS t", "t.rowid", "= ?1")

@@ -36,7 +36,7 @@ package final class Snapshot {
     }
 
     /// When the stalest feed that fills one of the entities was last confirmed. Nil if none has been.
-    package func confirmed(entities: some Sequence<Int>) throws -> Int64? {
+    package func confirmed(entities: [Int]) throws -> Int64? {
         var stalest: Int64?
         for entity in entities {
             let moment = try confirmations[entity] ?? view.confirmed(entities: [entity])

@@ -20,8 +20,7 @@ extension QueryParser {
                 throw RequestError(.tooComplex, "a row may have \(Self.columnLimit) columns at most")
             }
             if cursor.takeMark("*") {
-                let all = schema.tables[query.entity].allOutputs
-                query.outputs = query.outputs.isEmpty ? all : query.outputs + all
+                query.selectAll(in: schema)
                 continue
             }
             let isSpread = cursor.take("...")

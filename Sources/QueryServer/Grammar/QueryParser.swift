@@ -28,7 +28,7 @@ struct QueryParser {
             try cursor.expectEnd()
             hasSelect = true
         }
-        if !hasSelect { query.outputs = schema.tables[query.entity].allOutputs }
+        if !hasSelect { query.selectAll(in: schema) }
         for parameter in parameters where parameter.name != "select" {
             let (path, key) = try Self.key(parameter.name)
             var cursor = Cursor(parameter.value, of: parameter.name)

@@ -26,7 +26,7 @@ package final class Server: Sendable {
         // The library resets a client past its own limit, so that one leaves room to refuse in words.
         // A head shares its memory with the response's headers and with the library's index of both.
         let settings = syncd_server_settings(
-            listener: copy, connections: UInt32(connectionLimit + 100), connection_memory: Self.headLimit * 3 / 2,
+            listener: copy, connections: UInt32(connectionLimit + 100), connection_memory: Self.headLimit * 5 / 4,
             idle_seconds: UInt32(Self.idleSeconds), stack_size: 8 << 20,
             context: Unmanaged.passUnretained(dispatcher).toOpaque(), connection: noteConnection,
             begin: beginExchange, answer: continueExchange, end: endExchange)

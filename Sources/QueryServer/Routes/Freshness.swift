@@ -10,7 +10,7 @@ struct Freshness {
 
     init(of entities: some Sequence<Int>, in snapshot: Snapshot) throws {
         version = snapshot.version
-        age = try snapshot.confirmed(entities: entities).map { max(0, WallClock.now - $0) / 1_000_000 } ?? 0
+        age = try snapshot.confirmed(entities: Array(entities)).map { max(0, WallClock.now - $0) / 1_000_000 } ?? 0
     }
 
     /// Stands for the data, the model, the target, and the `variant` that the request's headers chose.
