@@ -131,6 +131,8 @@ extension Connection {
 }
 
 extension SQLiteError {
+    package var isUnauthorized: Bool { code & 0xff == SQLITE_AUTH }
+
     /// Whether the statement is at fault, and not the store or the machine.
     package var isStatementsFault: Bool {
         [SQLITE_ERROR, SQLITE_TOOBIG, SQLITE_AUTH, SQLITE_MISMATCH, SQLITE_RANGE].contains(code & 0xff)

@@ -116,6 +116,8 @@ struct GrammarTests {
         ("/film?year=like.1*", "400 42883", ""), ("/film?title->a=eq.1", "400 42883", ""),
         ("/film?select=title.sum()", "400 42883", ""), ("/film?select=count()&order=id", "400 42803", ""),
         ("/film?title=match.(a", "400 2201B", ""), ("/_schema?x=1", "400 PGRST100", ""),
+        ("/_stauts", "404 PGRST205", "/_status"),
+        ("/_sql?q=select * from pragma_table_info('film')", "400 42601", "syncd schema"),
     ]
 
     @Test(arguments: refusals) func refuses(target: String, refusal: String, hint: String) throws {
@@ -160,7 +162,10 @@ struct GrammarTests {
             try RowSelection(
                 entity: "film", parameters: Request(target: "?" + query).parameters(), model: Library.model)
         }
-        #expect(try !selection("select=characters()&characters.name=eq.Ash").isNarrowed)
+        #expect(try !selection("limit=99&offset=1").isNarrowed)
+        for idle in ["select=characters()&characters.name=eq.Ash&id=gt.0", "select=studio(films!inner())&id=gt.0"] {
+            #expect(throws: RequestError.self) { try selection(idle) }
+        }
         for query in ["select=characters!inner()&characters.name=like.A*", "title=ilike.*A*&order=year.desc&limit=1"] {
             let counts = try library.store.delete(from: "film", now: 0, select: selection(query).rowids)
             #expect(counts["film"]?.deleted == 1)

@@ -38,6 +38,15 @@ package struct Query: Sendable {
     /// Whether it can give no row though one matches.
     var skipsFirstRow: Bool { limit == 0 || offset > 0 }
 
+    /// The embeds whose existence a condition tests.
+    package var testedEmbeds: Set<Int> {
+        var tested: Set<Int> = []
+        Condition.all(conditions).forEachLeaf { leaf in
+            if case .exists(let index, _) = leaf { tested.insert(index) }
+        }
+        return tested
+    }
+
     /// The entities whose rows decide the answer.
     package func entities(in schema: QuerySchema) -> Set<Int> {
         var found: Set = [entity]

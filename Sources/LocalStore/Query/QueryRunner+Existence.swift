@@ -52,12 +52,7 @@ extension QueryRunner {
     }
 
     private func testedEmbeds(of scope: Scope) -> [Scope] {
-        guard !scope.embeds.isEmpty else { return [] }
-        var tested: Set<Int> = []
-        Condition.all(scope.query.conditions).forEachLeaf { leaf in
-            if case .exists(let index, _) = leaf { tested.insert(index) }
-        }
-        return tested.sorted().map { scope.embeds[$0] }
+        scope.embeds.isEmpty ? [] : scope.query.testedEmbeds.sorted().map { scope.embeds[$0] }
     }
 
     /// Whether the filters that an index can answer leave few rows.

@@ -103,7 +103,8 @@ package final class QueryRunner {
         do {
             return try statement.nextRow()
         } catch {
-            throw failure ?? (error.isStatementsFault ? Failure(.badSQL, error.message) : error)
+            let hint = error.isUnauthorized ? "Pragmas are not available. `syncd schema` lists the columns." : nil
+            throw failure ?? (error.isStatementsFault ? Failure(.badSQL, error.message, hint: hint) : error)
         }
     }
 

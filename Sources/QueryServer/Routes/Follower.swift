@@ -64,7 +64,7 @@ final class Follower {
                         layout: snapshot.schema.layout)
                 else {
                     throw RequestError(
-                        .gone, "that version is from another store, or older than the history",
+                        .gone, "that version is from another store, or older than the history or a change of the model",
                         hint: "Read the rows again and follow from their Syncd-Version, or start over with since=0.")
                 }
                 place = .after(page.version)

@@ -54,6 +54,11 @@ package final class ReadService: Sendable {
             case "/_schema": return try describe(request, schemaJSON)
             case "/_sql": return try sql(request)
             case "/_changes": return try changes(request)
+            case let path where path.hasPrefix("/_"):
+                throw RequestError(
+                    .unknownEntity, "there is no route \(excerpt(path))",
+                    hint: RequestError.hint(
+                        for: path, among: ["/_schema", "/_sql", "/_changes", "/_status", "/_health", "/_metrics"]))
             case let path: return try rows(of: String(path.dropFirst()), request)
             }
         } catch {
