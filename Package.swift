@@ -43,7 +43,8 @@ let package = Package(
             dependencies: [
                 "Bytes", "Configuration", "CZlib", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix",
                 "SyncEngine", "TestSupport",
-            ]),
+            ],
+            exclude: ["Rules/Format1"]),
 
         .target(
             name: "Configuration",

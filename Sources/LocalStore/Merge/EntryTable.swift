@@ -59,6 +59,11 @@ struct EntryTable {
         return entries.count - 1
     }
 
+    /// Feeds mostly keep their order, and a look at the next entry spares two misses in the processor's cache.
+    @inline(__always) mutating func index(of key: KeyHash, expectedAt guess: Int) -> Int {
+        guess < entries.count && entries[guess].slot.key == key ? guess : index(of: key)
+    }
+
     func existingIndex(of key: KeyHash) -> Int? {
         let found = buckets[bucket(for: key)]
         return found == 0 ? nil : Int(found) - 1

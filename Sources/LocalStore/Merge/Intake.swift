@@ -87,7 +87,7 @@ final class Intake {
         let hasPages = pageStarts.count > 1
         var skipped = rejections.skipped[...]
         let (seed, hasRejections) = (graph.state.seed, !rejections.reasons.isEmpty)
-        var (offset, page) = (0, 0)
+        var (offset, page, furthest) = (0, 0, -1)
         for (part, end) in spool.parts {
             var listing = Listing(part: part, isUnstable: part.totalMoved)
             let firstPage = page + 1
@@ -99,7 +99,8 @@ final class Intake {
                 while page < pageStarts.count, pageStarts[page] <= offset { page += 1 }
                 let record = try reader.record(at: offset)
                 let key = graph.keyHash(record.key, entity: record.entity)
-                let index = table.index(of: key)
+                let index = table.index(of: key, expectedAt: furthest + 1)
+                if record.depth == 0 || index > furthest { furthest = index }
                 if !isPreloaded { _ = try node(of: index, entity: record.entity, key: record.key) }
                 let kind =
                     hasRejections && record.kind == .record && rejections.reasons[key] != nil ? .rejected : record.kind

@@ -50,7 +50,7 @@ enum StoreFile {
             """
             PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
             PRAGMA journal_size_limit = \(walLimit); PRAGMA secure_delete = OFF; PRAGMA cache_size = -12288;
-            PRAGMA legacy_alter_table = ON; PRAGMA wal_autocheckpoint = 500
+            PRAGMA legacy_alter_table = ON; PRAGMA wal_autocheckpoint = 500; PRAGMA threads = 1
             """)
         return connection
     }

@@ -11,6 +11,9 @@ final class NodeTable {
     private let selectByKey: LazyStatement
     private let updateChanged: LazyStatement
     @exclusivity(unchecked) private var scratch = ByteBuffer()
+    /// The nodes last read or written, each at its id modulo the size. One decision asks for the same few many times.
+    @exclusivity(unchecked) private var recent: [Node?] = []
+    private static let recentCount = 1024
 
     init(_ connection: Connection, catalog: Catalog) {
         self.connection = connection
@@ -23,6 +26,18 @@ final class NodeTable {
     }
 
     func load(_ id: Int) throws -> Node {
+        if !recent.isEmpty, let node = recent[id % Self.recentCount], node.id == id { return node }
+        let node = try read(id)
+        remember(node)
+        return node
+    }
+
+    private func remember(_ node: Node) {
+        if recent.isEmpty { recent = Array(repeating: nil, count: Self.recentCount) }
+        recent[node.id % Self.recentCount] = node
+    }
+
+    private func read(_ id: Int) throws -> Node {
         let row = try select().with(id)
         defer { row.reset() }
         guard try row.nextRow(), let entity = catalog.entityIndexes[row.int(0)] else {
@@ -43,19 +58,21 @@ final class NodeTable {
     static func cause(inState state: Int) -> Cause? { Cause(rawValue: state >> 8) }
 
     func save(_ node: Node) throws {
-        let isOnlyClaim = node.isVisible && node.claims.count == 1 && node.claims[0].isShown
-        scratch.removeAll()
-        for var claim in node.claims {
-            if isOnlyClaim { claim.values = nil }
-            claim.encode(into: &scratch)
+        let waiting = node.state.intersection(.waiting)
+        var stored = node
+        if node.isVisible, node.claims.count == 1, node.claims[0].isShown, node.claims[0].values != nil {
+            stored.claims[0].values = nil
         }
+        stored.wasWaiting = !waiting.isEmpty
+        remember(stored)
+        scratch.removeAll()
+        for claim in stored.claims { claim.encode(into: &scratch) }
         let statement = try update().with(node.id)
         statement.bind(2, node.state.rawValue | (node.cause?.rawValue ?? 0) << 8)
         statement.bind(3, bytes: node.key)
         statement.bind(4, blob: scratch.slice, copying: false)
         try statement.run()
 
-        let waiting = node.state.intersection(.waiting)
         if node.wasWaiting { try connection.cached("DELETE FROM _waiting WHERE node = ?").with(node.id).run() }
         guard !waiting.isEmpty else { return }
         for claim in node.claims where node.isVisible ? claim.isShown : claim.isSent {

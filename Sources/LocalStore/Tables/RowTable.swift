@@ -16,6 +16,8 @@ final class RowTable {
     /// By the columns that they set, since SQLite rewrites the index of every column that an update names.
     private var updates: [[Int]: Statement] = [:]
     private static let updateCacheLimit = 256
+    /// A row is often read for its claim's values, and then again to compare.
+    private var lastLoaded: (id: Int, values: [Value])?
 
     init(_ connection: Connection, entity: EntityShape, table: String) {
         let names = entity.columns.map { quoted($0.name) }
@@ -40,9 +42,17 @@ final class RowTable {
         return try connection.cached(sql).with(limit).first { $0.int(0) } ?? 0
     }
 
-    func load(_ id: Int) throws -> [Value] { try read(select, id) }
+    func load(_ id: Int) throws -> [Value] {
+        if let lastLoaded, lastLoaded.id == id { return lastLoaded.values }
+        let values = try read(select, id)
+        lastLoaded = (id, values)
+        return values
+    }
 
-    func keyValues(_ id: Int) throws -> [Value] { try read(selectKey, id) }
+    func keyValues(_ id: Int) throws -> [Value] {
+        if let lastLoaded, lastLoaded.id == id { return Array(lastLoaded.values[..<entity.keyCount]) }
+        return try read(selectKey, id)
+    }
 
     func find(key: ByteSlice) throws -> Int? {
         var reader = ByteReader(key)
@@ -77,6 +87,7 @@ final class RowTable {
 
     /// Sets `columns` to what the whole row `values` has for them.
     func update(_ id: Int, columns: [Int], from values: [Value]) throws {
+        lastLoaded = nil
         if updates[columns] == nil {
             if updates.count >= Self.updateCacheLimit { updates.removeAll() }
             let assignments = columns.map { "\(names[$0]) = ?" }.joined(separator: ",")
@@ -88,7 +99,10 @@ final class RowTable {
         try statement.run()
     }
 
-    func delete(_ id: Int) throws { try deleteOne().with(id).run() }
+    func delete(_ id: Int) throws {
+        lastLoaded = nil
+        try deleteOne().with(id).run()
+    }
 
     private func read(_ statement: LazyStatement, _ id: Int) throws -> [Value] {
         guard let values = try statement().with(id).first({ row in (0..<row.columnCount).map { Value(row.value($0)) } })
