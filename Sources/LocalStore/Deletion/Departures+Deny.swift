@@ -40,7 +40,7 @@ extension Departures {
         var causes = try graph.isSent(node) && condemned[id] != .deleted ? [] : cascaders[id] ?? []
         for end in graph.shape.entities[node.entity].ends where end.needsTarget {
             guard try end.isRequired || graph.named(by: node, at: end) != nil else { continue }
-            if let needed = try graph.partner(of: node, at: end, among: graph.journal.isVisible) {
+            if let needed = try graph.partner(of: node, at: end, among: graph.isPresentOrLeaving) {
                 causes.append(needed)
             }
         }

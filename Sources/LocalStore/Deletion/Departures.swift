@@ -128,7 +128,7 @@ final class Departures {
         graph.latestStatements = [:]
         let losers = try contests.drain().filter { item in
             let end = graph.shape.ends[item.end]
-            let counts: Graph.Presence = end.inverseRule == .deny ? graph.journal.isVisible : graph.isPresent
+            let counts: Graph.Presence = end.inverseRule == .deny ? graph.isPresentOrLeaving : graph.isPresent
             return try graph.isPresent(item.node)
                 && graph.partner(of: graph.current(item.node), at: end, among: counts) == nil
         }

@@ -6,7 +6,6 @@ extension Graph {
         for (end, link) in broken {
             let claim = ClaimID(node: link.target, feed: link.feed)
             var node = try nodes.load(link.target)
-            guard node.claim(link.feed) != nil else { continue }
             suspects.append(claim)
             leftovers.append(claim)
             guard node.isVisible else { continue }
@@ -16,7 +15,7 @@ extension Graph {
             guard let inverse = shape.inverse(of: end), !inverse.isKey,
                 var back = try links(inverse).link(from: node.id, to: link.source, feed: link.feed),
                 try !journal.isVisible(link.source)
-                    || links(end).link(from: link.source, to: node.id, feed: link.feed) == nil
+                    || links(end).link(from: link.source, to: node.id, feed: link.feed)?.isHidden != false
             else { continue }
             back.flags.insert(.ended)
             try links(inverse).write(back)

@@ -3,6 +3,8 @@ import Model
 /// The state of a row in words, for problems, errors and `syncd why`.
 extension Graph {
     private static let quoteLimit = 200
+    private static let rejectionHint =
+        "if the server has it, its record may have been rejected, which `syncd refresh --force` reports"
 
     func describe(_ node: Node) throws -> String {
         let entity = shape.entities[node.entity]
@@ -88,7 +90,7 @@ extension Graph {
     func explain(entity: Int, key: [Value]) throws -> [String] {
         guard let id = try key.encoded.withSlice({ try find(entity: entity, key: $0) }) else {
             let name = "\(shape.entities[entity].name) \(describe(key))"
-            return ["\(name) is not in the cache: no feed sends it, and none has within the history"]
+            return ["\(name) is not in the cache: no feed has stored it within the history", Self.rejectionHint]
         }
         let node = try nodes.load(id)
         let name = try describe(node)
@@ -102,7 +104,8 @@ extension Graph {
                 try isSent(node) ? "\(name) is in the cache" : "\(name) is in the cache, though no feed sends it now"
             ]
         } else {
-            lines = ["\(name) is not in the cache: \(node.cause?.explanation ?? "no feed sends it")"]
+            lines = ["\(name) is not in the cache: \(node.cause?.explanation ?? "no feed has stored it")"]
+            if node.cause == nil, node.claims.isEmpty { lines.append(Self.rejectionHint) }
         }
         for claim in node.claims { lines.append(try explain(claim, of: node)) }
         guard !node.isVisible else { return lines }

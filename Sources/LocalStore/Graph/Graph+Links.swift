@@ -51,8 +51,7 @@ extension Graph {
                 if link.isShown(by: claim) { link.flags.remove(.hidden) } else { link.flags.insert(.hidden) }
                 if link != before {
                     try add(link, at: end)
-                    // An unsent row that no longer shows this link no longer keeps what was nested there.
-                    if link.isNested, link.isHidden { doubts.add(link.target) }
+                    if link.isNested, link.isHidden { brokenNestings.append((end, link)) }
                 } else if let inverse = shape.inverse(of: end), !inverse.isToMany {
                     // Among parents that name one child, a sent one wins.
                     linkChanges.toOnes.add(RowEnd(link.target, inverse))

@@ -50,7 +50,7 @@ extension Graph {
 
     /// The rows in the tables that a relationship leads to, those about to leave included.
     func related(to node: Node, at end: End) throws -> [Int] {
-        let counts: Presence = journal.isVisible
+        let counts: Presence = isPresentOrLeaving
         guard end.isToMany else { return try partner(of: node, at: end, among: counts).map { [$0] } ?? [] }
         var candidates = Worklist<Int>()
         candidates.add(contentsOf: try statements(of: node, at: end).map(\.target).filter(counts))
@@ -67,10 +67,7 @@ extension Graph {
         }
         for end in entity.ends where end.canHold {
             // A row that this one is about to deny must not be the reason that this one goes first.
-            let counts: Presence = { id in
-                try self.isPresent(id)
-                    || end.inverseRule == .deny && self.journal.isVisible(id) && !self.isNewcomer(id)
-            }
+            let counts: Presence = end.inverseRule == .deny ? isPresentOrLeaving : isPresent
             if !end.isToMany, let target = try named(by: node, at: end) {
                 if try !counts(target) { return .row(end, target: target) }
             } else if end.isRequired, try statements(of: node, at: end).isEmpty,

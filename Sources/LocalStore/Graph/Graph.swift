@@ -53,7 +53,7 @@ final class Graph {
     var unsettled = Worklist<Int>()
     /// One-to-ones where another statement may now be the latest.
     var contested = Worklist<RowEnd>()
-    /// Nested links that their record has dropped.
+    /// Nested links that their record has dropped, or that no longer show.
     var brokenNestings: [(end: End, link: Link)] = []
     /// Unsent claims that nothing may keep any more.
     var leftovers: [ClaimID] = []
@@ -152,6 +152,11 @@ final class Graph {
 
     /// Whether the row is in the cache, as far as the departures being tried go.
     func isPresent(_ id: Int) throws -> Bool { try journal.isVisible(id) && leaving[id] == nil }
+
+    /// The same, but a row that is about to be deleted still counts: its delete rules have yet to run.
+    func isPresentOrLeaving(_ id: Int) throws -> Bool {
+        try journal.isVisible(id) && (leaving[id] == nil || !isNewcomer(id))
+    }
 
     func isNewcomer(_ id: Int) -> Bool { (isFirstRound && id >= firstFreshNode) || newcomers.contains(id) }
 

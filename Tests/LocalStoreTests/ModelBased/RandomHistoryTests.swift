@@ -7,7 +7,7 @@ import Testing
         UInt64($0)
     }
     var failures = 0
-    for seed in try #require(bounds.first)...#require(bounds.last) where failures < 12 {
+    for seed in try #require(bounds.first)...#require(bounds.last) where failures < 8 {
         var world = World(seed: seed)
         let steps = makeHistory(of: &world)
         guard var complaint = try Replay(world).complaint(about: steps, toTheEnd: true) else { continue }

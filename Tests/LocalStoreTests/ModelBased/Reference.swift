@@ -129,24 +129,24 @@ struct Reference {
         let sent = sent(through: present)
         var shown = sent
         for (key, claims) in cache.shown where sent[key] == nil {
-            shown[key] = Dictionary(
-                uniqueKeysWithValues: claims.map {
-                    ($0, unsent(snapshots[$0]?[key] ?? $1, key: key, feed: $0, among: cache.shown))
-                })
+            for (feed, said) in claims {
+                shown[key, default: [:]][feed] = unsent(snapshots[feed]?[key] ?? said, key: key, feed: feed) {
+                    snapshots[feed]?[$0] ?? cache.shown[$0]?[feed]
+                }
+            }
         }
         return View(model: model, present: present, shown: shown, sent: Set(sent.keys))
     }
 
     /// An unsent row keeps what it had, but for its way back to a parent that has dropped it.
-    private func unsent(_ said: Said, key: Key, feed: Int, among shown: Shown) -> Said {
+    private func unsent(_ said: Said, key: Key, feed: Int, parent: (Key) -> Said?) -> Said {
         var said = said
         for (index, links) in said.links {
             guard let inverse = model.entities[key.entity].relationships[index].inverse else { continue }
             said.links[index] = links.filter { link in
                 let wasEnclosed = cache.shown[link.target]?[feed]?.links[inverse]?.contains(
                     Link(target: key, isNested: true))
-                let parent = snapshots[feed]?[link.target] ?? shown[link.target]?[feed]
-                return wasEnclosed != true || parent?.links[inverse]?.contains { $0.target == key } == true
+                return wasEnclosed != true || parent(link.target)?.links[inverse]?.contains { $0.target == key } == true
             }
         }
         return said
@@ -170,7 +170,7 @@ struct Reference {
         var hasEnded = false
         for (key, claims) in result.shown where !result.sent.contains(key) {
             for (feed, said) in claims {
-                let kept = unsent(said, key: key, feed: feed, among: result.shown)
+                let kept = unsent(said, key: key, feed: feed) { result.shown[$0]?[feed] }
                 result.shown[key]?[feed] = kept
                 hasEnded = hasEnded || kept.links != said.links
             }
