@@ -29,9 +29,11 @@ struct Writer {
                 for index in applied.droppedIndexes { try connection.execute(index.sql) }
                 if try applied.hasChanges || graph.hasWork || !graph.expiredRows().isEmpty {
                     try graph.settle()
-                    try graph.checkUnique(feed: feed.id, firstStamp: firstStamp, known: known)
+                    try graph.checkUnique(
+                        feed: feed.id, firstStamp: firstStamp, clears: policy.onReject == .clear, known: known)
                 }
                 result.rejected += applied.rejected
+                result.cleared += known.clearings.count { known.reasons[$0.key] == nil }
                 result.problems = Array((result.problems + applied.problems).prefix(Problem.reportLimit))
                 result.problems += try graph.cardinalityProblems(limit: Problem.reportLimit - result.problems.count)
                 try graph.reportStanding(of: feed.id, in: &result)
@@ -50,7 +52,7 @@ struct Writer {
         try transaction(now: now) { graph, known in
             graph.condemned = try select().map(Int.init)
             try graph.settle()
-            try graph.checkUnique(feed: nil, firstStamp: 0, known: known)
+            try graph.checkUnique(known: known)
             try graph.close(history: setup.history)
             return graph.countsByName
         }

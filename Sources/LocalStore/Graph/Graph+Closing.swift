@@ -3,14 +3,20 @@ import Model
 /// The end of a transaction.
 extension Graph {
     /// Throws `Merge.Restart` if a `unique` value is on two rows. A row whose record came from `feed` at `firstStamp`
-    /// or later has that record rejected, and any other is held.
-    func checkUnique(feed: Int?, firstStamp: Int, known: Rejections) throws {
+    /// or later has that record rejected, or with `clears` its optional values cleared. Any other is held.
+    func checkUnique(feed: Int? = nil, firstStamp: Int = 0, clears: Bool = false, known: Rejections) throws {
         var rejections = known
-        for conflict in try findConflicts() {
+        for conflict in try findConflicts() where !(clears && conflict.isConsequence) {
             let node = try nodes.load(conflict.node)
             let key = try keyHash(of: node)
             if let claim = feed.flatMap(node.claim), claim.stamp >= firstStamp, known.reasons[key] == nil {
-                rejections.reasons[key] = Rejections.Reason(code: "unique", message: conflict.message)
+                let reason = Rejections.Reason(code: "unique", message: conflict.message)
+                let cleared = known.clearings[key]?.attributes ?? []
+                if clears, !conflict.optionalAttributes.isSubset(of: cleared) {
+                    rejections.clearings[key] = (reason, cleared.union(conflict.optionalAttributes))
+                } else {
+                    rejections.reasons[key] = reason
+                }
             } else if !conflict.isConsequence, node.id < firstFreshNode {
                 rejections.duplicates.insert(node.id)
             }

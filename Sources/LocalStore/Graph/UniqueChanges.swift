@@ -49,6 +49,8 @@ extension Graph {
     struct Conflict {
         let node: Int
         let message: String
+        /// Those of the contested attributes that could be null.
+        let optionalAttributes: Set<Int>
         /// It loses only because another loser goes back to its former value.
         let isConsequence: Bool
     }
@@ -97,7 +99,13 @@ extension Graph {
             guard id != keeper, losers.insert(id).inserted else { return }
             let names = columns.map { entity.columns[$0].name }.joined(separator: ", ")
             let message = "\(names) \(describe(values)) must be unique, and \(try describe(nodes.load(keeper))) has it"
-            conflicts.append(Conflict(node: id, message: message, isConsequence: losers.contains(keeper)))
+            let optional = entity.attributes.enumerated().filter { offset, attribute in
+                columns.contains(entity.keyCount + offset) && !entity.definition.attributes[attribute].isRequired
+            }
+            conflicts.append(
+                Conflict(
+                    node: id, message: message, optionalAttributes: Set(optional.map(\.element)),
+                    isConsequence: losers.contains(keeper)))
             pending.append((id, entity))
         }
         for (id, index) in uniqueChanges.rows where try journal.isVisible(id) && !losers.contains(id) {

@@ -31,6 +31,7 @@ final class Composer {
         var draft = Draft(entity: entity)
         draft.overlay(first.body)
         for offset in laterOffsets(of: index) { draft.overlay(try reader.record(at: offset).body) }
+        for attribute in intake.clearings[index] ?? [] { draft.clear(attribute) }
         let keyLength = composed.count
         draft.encode(into: &composed)
         return (entity.index, composed.slice.part(0..<keyLength), composed.slice.part(keyLength..<composed.count))
@@ -76,6 +77,8 @@ private struct Draft {
             if fields[field] == nil { fields[field] = [0] }
         }
     }
+
+    mutating func clear(_ attribute: Int) { fields[attribute] = [Value.null].encoded }
 
     func encode(into buffer: inout ByteBuffer) {
         for (field, bytes) in fields.sorted(by: { $0.key < $1.key }) {

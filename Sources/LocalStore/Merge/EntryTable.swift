@@ -13,7 +13,7 @@ struct EntryTable {
         static let rejectedWhileListed = Flags(rawValue: 32)
         /// Its claim may have changed.
         static let staged = Flags(rawValue: 64)
-        /// It has records that differ from each other.
+        /// Its body has to be composed, as from records that differ from each other.
         static let repeated = Flags(rawValue: 128)
         /// Its node was made for it in this refresh.
         static let fresh = Flags(rawValue: 256)

@@ -22,6 +22,8 @@ final class Intake {
     @exclusivity(unchecked) private(set) var storedHashes: [UInt64] = []
     /// The records after an entry's first that differ from the one before, sorted by entry.
     private(set) var repeats: [(entry: UInt32, offset: Int)] = []
+    /// The attributes to store as null, by entry.
+    private(set) var clearings: [Int: Set<Int>] = [:]
     private(set) var listings: [Listing] = []
     /// Whether a listed row can stay listed without being mentioned.
     private(set) var keepsUnmentioned = false
@@ -54,6 +56,11 @@ final class Intake {
         try scan(spool, rejections: rejections)
         repeats.sort { $0 < $1 }
         lastPages = []
+        for (key, clearing) in rejections.clearings {
+            guard let index = table.existingIndex(of: key) else { continue }
+            clearings[index] = clearing.attributes
+            table.entries[index].flags.insert(.repeated)
+        }
         keepsUnmentioned = !policy.prunes || listings.contains { $0.isUnstable || $0.part.coverage == .partial }
     }
 

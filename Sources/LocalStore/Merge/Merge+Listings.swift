@@ -4,13 +4,12 @@ import Model
 extension Merge {
     /// Saves the parts, and gives the nodes that the feed no longer lists.
     func updateListings() throws -> [Int] {
-        let stored = try graph.parts.all(feed: feed.id)
         var candidates = Worklist<Int>()
         for listing in intake.listings {
             var checkpoint = listing.part.checkpoint
             // What the store rejected may be right after another feed's refresh, so it must come again.
-            if !rejections.reasons.isEmpty || listing.isUnstable { checkpoint.validators = [] }
-            let known = stored[listing.part.id].flatMap { $0.checkpoint == checkpoint ? $0.id : nil }
+            if !rejections.isEmpty || listing.isUnstable { checkpoint.validators = [] }
+            let known = storedParts[listing.part.id].flatMap { $0.checkpoint == checkpoint ? $0.id : nil }
             let part = try known ?? graph.parts.save(checkpoint, feed: feed.id, key: listing.part.id)
             if listing.isUnstable, problems.count < Problem.reportLimit {
                 problems.append(unstableProblem(listing.part))
@@ -18,7 +17,9 @@ extension Merge {
             if parentEntity != nil { candidates.add(contentsOf: try update(listing, part: part)) }
         }
         let current = Set(intake.listings.map(\.part.id))
-        formerParts = stored.filter { !current.contains($0.key) }.map { ($0.key, $0.value.id) }.sorted { $0.1 < $1.1 }
+        formerParts = storedParts.filter { !current.contains($0.key) }.map { ($0.key, $0.value.id) }.sorted {
+            $0.1 < $1.1
+        }
         guard parentEntity != nil else { return try intake.listings.first.map(unlisted) ?? [] }
         if !policy.prunes { formerParts = [] }
         for part in formerParts {
@@ -27,7 +28,21 @@ extension Merge {
                 candidates.add(listing.node)
             }
         }
+        try distrustSharingParts()
         return try candidates.items.filter { try !graph.parts.isListed(ClaimID(node: $0, feed: feed.id)) }
+    }
+
+    /// A feed has one claim on a row, made of the records of all the parents that list it. So those parents must all
+    /// send theirs each time, and never a 304.
+    private func distrustSharingParts() throws {
+        var checked: Set<UInt32> = []
+        var sharing: Set<Int> = []
+        for mention in intake.listings.lazy.flatMap(\.mentions) where checked.insert(mention.entry).inserted {
+            let parts = try graph.parts.listing(
+                ClaimID(node: intake.table.entries[Int(mention.entry)].slot.node, feed: feed.id))
+            if parts.count > 1 { sharing.formUnion(parts) }
+        }
+        for part in sharing { try graph.parts.voidValidators(part) }
     }
 
     /// A row that is no longer a parent may now be sent by this feed's own records.

@@ -31,6 +31,10 @@ final class Merge {
     var problems: [Problem] = []
     /// Whether any claim has changed or gone.
     var hasChanges = false
+    /// The stored parts, by `Part.id`.
+    let storedParts: [[UInt8]: PartTable.Row]
+    /// Those of them that brought no record, and go on listing what they did.
+    let silentParts: Set<Int>
     /// The parts that this refresh no longer has.
     var formerParts: [(key: [UInt8], id: Int)] = []
     /// Claims that have taken back a required relationship, which the other side may yet state.
@@ -38,7 +42,7 @@ final class Merge {
 
     init(_ spool: Spool, feed: FeedTable.Row, policy: FeedPolicy, graph: Graph, rejections: Rejections) throws {
         var rejections = rejections
-        if !rejections.reasons.isEmpty { try rejections.locate(in: spool, graph: graph) }
+        if !rejections.isEmpty { try rejections.locate(in: spool, graph: graph) }
         self.graph = graph
         self.spool = spool
         self.feed = feed
@@ -49,6 +53,12 @@ final class Merge {
         intake = try Intake(spool, feed: feed, policy: policy, graph: graph, rejections: rejections)
         composer = Composer(spool, intake: intake, shape: graph.shape)
         firstStamp = graph.state.nextStamp
+        let stored = try graph.parts.all(feed: feed.id)
+        storedParts = stored
+        silentParts = Set(
+            intake.listings.filter { $0.part.coverage == .partial && $0.mentions.isEmpty }.compactMap {
+                stored[$0.part.id]?.id
+            })
     }
 
     /// Writes the claims and links. It gives the indexes that were dropped for speed, to be made again once this
@@ -62,7 +72,7 @@ final class Merge {
         if rejections.reasons.count > known { throw Restart(rejections: rejections) }
         if hasChanges { graph.state.nextStamp += intake.staged.count }
         let unlisted = try updateListings()
-        if !force { try checkShrinkage(losing: unlisted.count) }
+        if !force { try checkShrinkage(losing: unlisted) }
         for id in unlisted { try graph.unlist(id, feed: feed.id) }
         try dropFormerParts()
         hasChanges = hasChanges || !unlisted.isEmpty
@@ -100,15 +110,17 @@ final class Merge {
         if intake.acceptedAtTop == 0 { throw Failure(.rejected, "every record was rejected, such as \(example)") }
     }
 
-    private func checkShrinkage(losing lost: Int) throws {
-        let after = feed.listed + graph.listedChanges[feed.id, default: 0] - lost
+    private func checkShrinkage(losing lost: [Int]) throws {
+        let after = feed.listed + graph.listedChanges[feed.id, default: 0] - lost.count
         func isTooFew(against before: Int) -> Bool {
             before >= Self.guardedSize && Double(before - after) > Double(before) * policy.maxShrink
         }
         guard isTooFew(against: feed.listed) else { return }
         // Rows that have expired would have gone whatever the server said.
         let expired = try graph.expiredRows().count { try graph.nodes.load($0).claim(feed.id)?.isListed == true }
-        guard isTooFew(against: feed.listed - expired) else { return }
+        // And those that went with their parent are gone already.
+        let gone = formerParts.isEmpty ? 0 : try lost.count { try !graph.journal.isVisible($0) }
+        guard isTooFew(against: feed.listed - expired - gone) else { return }
         let since = min(feed.smallSince ?? graph.now, graph.now)
         if let wait = policy.shrinkWait, graph.now - since >= wait.microseconds { return }
         let failure = Failure(

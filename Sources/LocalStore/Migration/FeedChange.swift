@@ -45,6 +45,7 @@ struct FeedChange {
                 continue
             }
             try FeedTable(connection).outdate(id)
+            try graph.digests.voidHashes(feed: id)
             steps.append("fetch the feed \(policy.name) anew")
             guard policy.parentEntity != nil, graph.parentEntities[id] == nil else { continue }
             // What it listed as a plain feed becomes the list of a parent that its next refresh will not have.

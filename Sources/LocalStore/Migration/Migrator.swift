@@ -41,7 +41,7 @@ enum Migrator {
         let feedSteps = try FeedChange(connection, to: setup.feeds).apply(
             in: graph, rewritten: Set(rewritten.map(\.index)))
         try graph.settle()
-        try graph.checkUnique(feed: nil, firstStamp: 0, known: rejections)
+        try graph.checkUnique(known: rejections)
         let departures = try graph.describeDepartures()
         try graph.close(history: setup.history)
         if match.breaksFollowers { try graph.sendFollowersBack() }

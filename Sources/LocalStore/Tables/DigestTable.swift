@@ -120,6 +120,15 @@ final class DigestTable {
         if let slot { open.insert(slot, at: index ?? open.count) }
     }
 
+    /// Makes each of the feed's next records count as changed: under other options the same record may mean more.
+    func voidHashes(feed: Int) throws {
+        try flush()
+        for id in try range("id", feed: feed).map({ $0.int(0) }) {
+            try openChunk(id)
+            for index in open.indices { open[index].hash = 0 }
+        }
+    }
+
     func flush() throws {
         if openID >= 0 { pending[openID] = open }
         (openID, open) = (-1, [])

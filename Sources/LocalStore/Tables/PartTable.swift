@@ -65,6 +65,17 @@ struct PartTable {
         try connection.cached("SELECT 1 FROM _listings WHERE \(Self.ofClaim)").with(claim.node, claim.feed).hasRow()
     }
 
+    /// The parts that list it.
+    func listing(_ claim: ClaimID) throws -> [Int] {
+        try connection.cached("SELECT part FROM _listings WHERE \(Self.ofClaim)").with(claim.node, claim.feed).map {
+            $0.int(0)
+        }
+    }
+
+    func voidValidators(_ part: Int) throws {
+        try connection.cached("UPDATE _parts SET validators = NULL WHERE id = ?").with(part).run()
+    }
+
     func unlistEverywhere(_ claim: ClaimID) throws {
         try connection.cached("DELETE FROM _listings WHERE \(Self.ofClaim)").with(claim.node, claim.feed).run()
     }

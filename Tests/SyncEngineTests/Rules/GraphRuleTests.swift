@@ -101,6 +101,33 @@ struct GraphRuleTests {
         #expect(try topics(unchanged, unchanged) == "")
     }
 
+    @Test func parentsThatShareARowAreAskedInFullAndOneThatGoesTripsNoGuard() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              team: {key: id, attributes: {id: integer}, relationships: {users: {to: user, many: true, delete: cascade}}}
+              user: {key: id, attributes: {id: integer, a: text, b: text}, relationships: {team: {to: team}}}
+            feeds:
+              teams: {url: t.json, entity: team}
+              users: {for_each: team, url: "http://localhost/{id}", entity: user, map: {team: $parent.id}}
+            """)
+        func refresh(_ lists: [Int64: String]) throws {
+            try mirror.refresh("users") { parent in
+                let list = lists.first { parent?.values[0] == .integer($0.key) }?.value
+                return .init(pages: list.map { [$0] } ?? [], coverage: list == nil ? .partial : .complete)
+            }
+        }
+        let many = "[" + (100..<300).map { "{'id':\($0)}" }.joined(separator: ",") + "]"
+        try mirror.refresh("teams", "[{'id':1},{'id':2},{'id':3}]")
+        try refresh([1: "[{'id':1,'a':'x'}]", 2: "[]", 3: many])
+        try refresh([2: "[{'id':1,'b':'y'}]"])
+        #expect(try mirror.rows("SELECT a, b FROM user WHERE id = 1") == "x:y")
+        #expect(try mirror.store.basis(for: "users").checkpoints.values.count { $0.validators.isEmpty } == 2)
+        try mirror.refresh("teams", "[{'id':1},{'id':2}]")
+        try refresh([:])
+        #expect(try mirror.store.feedRecords().map(\.rows) == [2, 1])
+    }
+
     @Test func followersPageThroughChangesUntilTheHistoryEnds() throws {
         let mirror = try staff(rule: "cascade")
         let layout = Layout(mirror.configuration.model)

@@ -58,7 +58,7 @@ final class Mirror {
                 spool.beginPage()
                 _ = try mapper.map(page, into: spool)
             }
-            spool.endPart(Part(id: parent?.key ?? [], coverage: pass.coverage))
+            spool.endPart(Part(id: parent?.key ?? [], coverage: pass.coverage, checkpoint: Checkpoint(validators: [1])))
         }
         return try store.merge(spool, basis: basis, now: now)
     }

@@ -29,6 +29,26 @@ struct RowRuleTests {
         #expect(result.rejected == 2 && result.entities == ["user": Counts(inserted: 1)])
     }
 
+    @Test func onRejectClearStoresARecordWithoutItsTakenValue() throws {
+        let mirror = try users("on_reject: clear")
+        for _ in 0..<2 {
+            let result = try mirror.refresh("users", "[{'id':1,'login':'a'},{'id':2,'login':'a'}]")
+            #expect(try mirror.rows("user") == "1:a 2:-" && result.cleared == 1 && result.problems.count == 1)
+        }
+    }
+
+    @Test func endingMissingKeepTakesBackWhatWasKept() throws {
+        let yaml =
+            "{entities: {a: {key: id, attributes: {id: integer, v: text}}}, feeds: {f: {url: f, entity: a, missing: keep}}}"
+        let mirror = try Mirror(yaml)
+        try mirror.refresh("f", "[{'id':1,'v':'x'}]")
+        try mirror.refresh("f", "[{'id':1}]")
+        #expect(try mirror.rows("a") == "1:x")
+        try mirror.configure(yaml.replacing("keep", with: "clear"))
+        try mirror.refresh("f", "[{'id':1}]")
+        #expect(try mirror.rows("a") == "1:-")
+    }
+
     @Test func aRowThatFallsBackToATakenValueIsHeldUntilItIsFree() throws {
         let mirror = try users()
         try mirror.refresh("others", "[{'id':1,'login':'a'}]")
