@@ -97,6 +97,10 @@ let package = Package(
 
 // It links only with libFuzzer, so only scripts/fuzz asks for it.
 if Context.environment["SYNCD_FUZZ"] != nil {
+    // Optimizing these under the sanitizers takes longer than the fuzzing that it would speed up.
+    for target in package.targets where ["Configuration", "LocalStore", "QueryServer"].contains(target.name) {
+        target.swiftSettings = (target.swiftSettings ?? []) + [.unsafeFlags(["-Onone"])]
+    }
     package.targets.append(
         .executableTarget(
             name: "Fuzz",

@@ -52,6 +52,8 @@ let sampleConfiguration = Result {
     return try Configuration.parse(Array(text.utf8), path: "syncd.yaml")
 }
 
+private let spoolDirectory = NSTemporaryDirectory()
+
 private struct Mapped: Equatable {
     var records: [[UInt8]] = []
     var summary: PageSummary?
@@ -75,10 +77,20 @@ func fuzzMapper(_ input: [UInt8]) throws {
     }
 }
 
-private func map(_ body: [UInt8], feed: Feed, model: Model) throws -> Mapped {
+/// By feed. A mapper serves page after page, even after one has failed, and libFuzzer calls on one thread.
+nonisolated(unsafe) private var mappers: [String: PageMapper] = [:]
+
+private func mapper(for feed: Feed, model: Model) throws -> PageMapper {
+    if let known = mappers[feed.name] { return known }
     let wanted = try ["n", "d[1].t", "$last.id"].map { try Path(parsing: $0) }
-    let mapper = PageMapper(feed: feed, model: model, now: 1_750_000_000_000_000, wanted: wanted, cancellation: nil)
-    let spool = Spool(directory: NSTemporaryDirectory())
+    let made = PageMapper(feed: feed, model: model, now: 1_750_000_000_000_000, wanted: wanted, cancellation: nil)
+    mappers[feed.name] = made
+    return made
+}
+
+private func map(_ body: [UInt8], feed: Feed, model: Model) throws -> Mapped {
+    let mapper = try mapper(for: feed, model: model)
+    let spool = Spool(directory: spoolDirectory)
     var mapped = Mapped()
     do {
         mapped.summary = try mapper.map(Page(body: ArraySource(body)), into: spool)
