@@ -23,3 +23,5 @@ int syncd_open_unnamed(const char *directory) {
     if (file >= 0) unlink(name);
     return file;
 }
+
+void syncd_start_writeback(int file) { sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE); }

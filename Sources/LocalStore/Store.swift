@@ -23,6 +23,8 @@ package final class Store: Sendable {
         var adopted: (setup: Setup, catalog: Catalog)?
     }
 
+    private static let largeSpool = 10_000
+
     package let path: String
     private let writing: Monitor<Side>
     /// A connection of its own, so that a fetch can start during a merge.
@@ -88,7 +90,11 @@ package final class Store: Sendable {
     ) throws(Failure) -> MergeResult {
         try StoreFile.explaining(path) {
             try write { writer in
-                try writer.merge(spool, basis: basis, now: now, force: force, cancellation: cancellation)
+                func merge() throws -> MergeResult {
+                    try writer.merge(spool, basis: basis, now: now, force: force, cancellation: cancellation)
+                }
+                // SQLite locks the store and its `-shm`, and never the WAL.
+                return try spool.recordCount < Self.largeSpool ? merge() : writingBehind(path + "-wal", merge)
             }
         }
     }

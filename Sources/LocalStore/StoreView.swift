@@ -49,12 +49,10 @@ package struct StoreView {
 
     package func feedRecords() throws -> [FeedRecord] { try FeedTable(connection).records() }
 
-    /// When the stalest feed that fills one of the entities was last confirmed. Nil if none has been.
-    package func confirmed(entities: Set<Int>) throws -> Int64? {
-        let statement = try connection.cached(
-            "SELECT min(last_success) FROM _sources JOIN _feeds ON id = feed WHERE entity = ?")
-        return try entities.compactMap { try statement.with($0).first { $0.optionalInt(0) } ?? nil }.min().map(
-            Int64.init)
+    /// When the stalest feed that fills the entity was last confirmed. Nil if none has been.
+    func confirmed(entity: Int) throws -> Int64? {
+        let sql = "SELECT min(last_success) FROM _sources JOIN _feeds ON id = feed WHERE entity = ?"
+        return try connection.cached(sql).with(entity).first { $0.optionalInt(0).map(Int64.init) } ?? nil
     }
 
     /// For `syncd why`: which feeds send the row, or why it is held, denied or gone. A sentence a line.

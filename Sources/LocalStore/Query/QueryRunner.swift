@@ -80,8 +80,8 @@ package final class QueryRunner {
             if idle.count >= Self.cachedStatementLimit { idle.removeAll() }
             idle[sql] = statement
         }
-        leased.removeAll(keepingCapacity: true)
-        callbacks.removeAll()
+        if !leased.isEmpty { leased.removeAll(keepingCapacity: true) }
+        if !callbacks.isEmpty { callbacks.removeAll() }
         (failure, allowance, remembered) = (nil, nil, 0)
     }
 

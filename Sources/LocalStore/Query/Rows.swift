@@ -38,11 +38,13 @@ package final class Rows {
         }
     }
 
-    init(_ statement: Statement, runner: QueryRunner) {
+    /// Without `fields`, the statement is a caller's own.
+    init(_ statement: Statement, fields: [Field]? = nil, runner: QueryRunner) {
         self.statement = statement
         self.runner = runner
         origin = nil
-        fields = (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .untyped) }
+        self.fields =
+            fields ?? (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .untyped) }
     }
 
     /// Moves to the next row. After it has given false it must not be called again, except after `start`.

@@ -14,7 +14,11 @@ package final class Snapshot {
     /// `header.version` as text.
     package private(set) var version = ""
 
-    private let connection: Connection
+    typealias Lookup = (statement: Statement, rows: Rows)
+
+    let connection: Connection
+    /// By entity, for the model of `schema`.
+    var lookups: [Lookup?] = []
     private let schemas: SchemaCache
     /// While it stands on its row it holds a read transaction open. Its value moves with every commit.
     private let pin: Statement
@@ -35,15 +39,12 @@ package final class Snapshot {
         schema = QuerySchema(Model(entities: []))
     }
 
-    /// When the stalest feed that fills one of the entities was last confirmed. Nil if none has been.
-    package func confirmed(entities: [Int]) throws -> Int64? {
-        var stalest: Int64?
-        for entity in entities {
-            let moment = try confirmations[entity] ?? view.confirmed(entities: [entity])
-            confirmations[entity] = .some(moment)
-            if let moment { stalest = min(stalest ?? moment, moment) }
-        }
-        return stalest
+    /// When the stalest feed that fills the entity was last confirmed. Nil if none has been.
+    package func confirmed(entity: Int) throws -> Int64? {
+        if let known = confirmations[entity] { return known }
+        let moment = try view.confirmed(entity: entity)
+        confirmations[entity] = .some(moment)
+        return moment
     }
 
     func hold<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
@@ -80,7 +81,9 @@ package final class Snapshot {
 
     private func catchUp() throws {
         header = try view.header()
-        schema = try schemas.schema(for: header.modelFingerprint, model: view.model)
+        let latest = try schemas.schema(for: header.modelFingerprint, model: view.model)
+        if !latest.tables.elementsEqual(schema.tables, by: ===) { lookups = latest.tables.map { _ in nil } }
+        schema = latest
         version = header.version.description
         confirmations = Array(repeating: nil, count: schema.tables.count)
         commit = pin.integer(0)

@@ -9,14 +9,17 @@ package struct Header: Sendable, Equatable {
         self.name = name
         self.value = value
     }
+
+    func has(name other: String) -> Bool {
+        name.utf8.count == other.utf8.count && zip(name.utf8, other.utf8).allSatisfy { $0 | 0x20 == $1 | 0x20 }
+    }
 }
 
 extension [Header] {
     /// The values of the headers with this name, as one list.
     package subscript(name: String) -> String? {
         var found: String?
-        for header in self where header.name.utf8.count == name.utf8.count {
-            guard zip(header.name.utf8, name.utf8).allSatisfy({ $0 | 0x20 == $1 | 0x20 }) else { continue }
+        for header in self where header.has(name: name) {
             found = found.map { "\($0), \(header.value)" } ?? header.value
         }
         return found

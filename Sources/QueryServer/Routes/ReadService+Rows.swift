@@ -15,7 +15,9 @@ extension ReadService {
                 try query.embeds.isEmpty
                 ? Freshness(of: CollectionOfOne(query.entity), in: snapshot)
                 : Freshness(of: query.entities(in: snapshot.schema), in: snapshot)
-            let variant = [Int(wishes.format.rawValue), wishes.count == nil ? 0 : 1, query.offset, query.limit ?? -1]
+            let chosen = [Int(wishes.format.rawValue), wishes.count == nil ? 0 : 1, query.offset, query.limit ?? -1]
+            // The plain answer has the tag that `rowByKey` gives it.
+            let variant = chosen == [Int(Format.array.rawValue), 0, 0, -1] ? [] : chosen
             return try freshness.response(to: request, tag: Freshness.tag(for: request, in: snapshot, variant: variant))
             {
                 try answer(query, wishes, request, in: snapshot)

@@ -49,6 +49,7 @@ package final class ReadService: Sendable {
             return response
         }
         do {
+            if let response = try rowByKey(request) { return response }
             switch request.path {
             case "/": return try describe(request, openAPI)
             case "/_schema": return try describe(request, schemaJSON)
