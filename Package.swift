@@ -67,11 +67,7 @@ let package = Package(
                 "QueryServer", "SQLite", "SyncEngine",
             ],
             // With the Swift runtime linked in, the binary starts faster and runs where there is no toolchain.
-            linkerSettings: [
-                .unsafeFlags(["-static-stdlib"], .when(configuration: .release)),
-                .linkedLibrary("_FoundationCollections", .when(configuration: .release)),
-                .linkedLibrary("_FoundationCShims", .when(configuration: .release)),
-            ]),
+            linkerSettings: [.unsafeFlags(["-static-stdlib"], .when(configuration: .release))]),
 
         .target(name: "TestSupport", dependencies: ["Posix"], path: "Tests/TestSupport"),
 

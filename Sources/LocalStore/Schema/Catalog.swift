@@ -1,6 +1,6 @@
 import Bytes
-import FoundationEssentials
 import Hashing
+import JSONStream
 import Model
 import SQLite
 
@@ -60,17 +60,15 @@ struct StoreState: Equatable {
 extension Model {
     /// What `_model` holds.
     var storedJSON: [UInt8] {
-        let encoder = JSONEncoder()
-        encoder.outputFormatting = .sortedKeys
         // Only a real that is not finite fails to encode, and no conversion gives one.
-        return (try? encoder.encode(self)).map(Array.init) ?? []
+        (try? JSONLiteral(encoding: self))?.bytes ?? []
     }
 
     var fingerprint: UInt64 { storedJSON.withSlice { Digest.of($0) } }
 
     init(storedIn connection: Connection) throws {
         guard let json = try connection.cached("SELECT json FROM _model").first({ $0.bytes(0).array }),
-            let model = try? JSONDecoder().decode(Model.self, from: Data(json))
+            let model = JSONLiteral.decode(Model.self, from: json)
         else { throw Damage(what: "its model cannot be read") }
         self = model
     }

@@ -1,4 +1,3 @@
-import FoundationEssentials
 import HTTPClient
 import Model
 import Posix
@@ -85,7 +84,15 @@ struct Credentials: Sendable {
     }
 
     static func basic(_ user: String, _ password: String) -> String {
-        "Basic " + Data("\(user):\(password)".utf8).base64EncodedString()
+        let digits = Array("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
+        let bytes = Array("\(user):\(password)".utf8)
+        var base64 = ""
+        for start in stride(from: 0, to: bytes.count, by: 3) {
+            let group = bytes[start...].prefix(3)
+            let bits = group.reduce(0) { $0 << 8 | Int($1) } << (8 * (3 - group.count))
+            for place in 0..<4 { base64.append(place > group.count ? "=" : digits[bits >> (18 - 6 * place) & 63]) }
+        }
+        return "Basic " + base64
     }
 
     private static func basic(_ user: String, _ password: String, _ redactor: Redactor) -> String {

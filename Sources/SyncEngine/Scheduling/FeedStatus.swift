@@ -1,4 +1,4 @@
-import FoundationEssentials
+import JSONStream
 import LocalStore
 import Model
 import Posix
@@ -25,7 +25,7 @@ package struct FeedStatus: Sendable, Equatable {
         guard let record else { return }
         (rows, lastSuccess, lastAttempt) = (record.rows, record.lastSuccess, record.lastAttempt)
         (failuresInARow, error) = (record.failuresInARow, record.error)
-        lastReport = record.lastReport.flatMap { try? JSONDecoder().decode(FeedReport.self, from: Data($0)) }
+        lastReport = record.lastReport.flatMap { JSONLiteral.decode(FeedReport.self, from: $0) }
         let took = error == nil ? min(max(lastReport?.seconds ?? 0, 0), 1e9) : 0
         age = lastSuccess.map { max(.microseconds(now) - .microseconds($0) - .seconds(took), .zero) }
     }

@@ -2,17 +2,8 @@ import JSONStream
 import LocalStore
 import Model
 
-// Reports are written through these, because `JSONEncoder` keeps neither the order of members nor their nulls.
+// Reports are written through these, because `Encodable` keeps neither the order of members nor their nulls.
 extension JSONLiteral {
-    /// An object, without the members that are nil.
-    package static func members(_ pairs: KeyValuePairs<String, JSONLiteral?>) -> JSONLiteral {
-        .object(pairs.compactMap { name, value in value.map { Member(name: name, value: $0) } })
-    }
-
-    package static func integer(_ number: Int) -> JSONLiteral { .number("\(number)") }
-
-    package static func text(_ text: String?) -> JSONLiteral { text.map(string) ?? .null }
-
     /// The hint is part of the message, so that whoever shows the error shows what to do.
     package static func failure(_ failure: Failure?) -> JSONLiteral {
         failure.map { .members(["code": .string($0.code.rawValue), "message": .string($0.description)]) } ?? .null

@@ -1,6 +1,5 @@
 import Bytes
 import Configuration
-import FoundationEssentials
 import Glibc
 import HTTPClient
 import JSONStream
@@ -71,9 +70,9 @@ struct DaemonClient: Responder, Sendable {
     }
 
     func decode<Answer: Decodable>(_: Answer.Type, from request: Request, timeout: Duration? = nil) throws -> Answer {
-        var body = Data()
+        var body: [UInt8] = []
         try send(request, timeout: timeout) { body.append(contentsOf: $0.unsafeBytes) }
-        guard let answer = try? JSONDecoder().decode(Answer.self, from: body) else {
+        guard let answer = JSONLiteral.decode(Answer.self, from: body) else {
             throw CommandError(.failed, "what listens at \(socket) does not answer as syncd \(programVersion) does")
         }
         return answer

@@ -1,5 +1,4 @@
 import Configuration
-import FoundationEssentials
 import Glibc
 import LocalStore
 import Posix
@@ -47,5 +46,14 @@ enum Scratch {
 
     static func removeAll() { directories.withLock { for directory in $0 { remove(directory) } } }
 
-    private static func remove(_ directory: String) { try? FileManager.default.removeItem(atPath: directory) }
+    private static func remove(_ directory: String) {
+        guard let listing = opendir(directory) else { return }
+        while let entry = readdir(listing) {
+            withUnsafeBytes(of: &entry.pointee.d_name) { name in
+                _ = unlinkat(dirfd(listing), String(decoding: name.prefix { $0 != 0 }, as: UTF8.self), 0)
+            }
+        }
+        closedir(listing)
+        rmdir(directory)
+    }
 }

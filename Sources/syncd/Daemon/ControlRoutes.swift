@@ -1,5 +1,4 @@
 import Configuration
-import FoundationEssentials
 import Glibc
 import JSONStream
 import LocalStore
@@ -136,7 +135,7 @@ struct ControlRoutes: Sendable {
 }
 
 extension Response {
-    fileprivate init(encoding value: some Encodable) throws { self.init(body: Array(try JSONEncoder().encode(value))) }
+    fileprivate init(encoding value: some Encodable) throws { self.init(body: try JSONLiteral(encoding: value).bytes) }
 }
 
 extension Request {
