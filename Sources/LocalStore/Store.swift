@@ -143,6 +143,10 @@ package final class Store: Sendable {
     private func write<Result>(_ body: (Writer) throws -> Result) throws -> Result {
         try writing.withLock { side in
             guard let connection = side.connection, let (setup, catalog) = side.adopted else { throw Failure.stopped }
+            // Writes would go on into a file that nobody can open.
+            guard !connection.hasMoved else {
+                throw Failure(.store, "the store \(path) was removed or replaced while in use", hint: "Restart syncd.")
+            }
             defer { StoreFile.tidy(connection, path: path) }
             return try body(Writer(connection: connection, setup: setup, catalog: catalog))
         }

@@ -4,6 +4,8 @@ import SQLite
 
 /// The transactions that change rows. `Store` lets one thread at a time in here.
 struct Writer {
+    private static let hugeSpool = 1_000_000
+
     let connection: Connection
     let setup: Store.Setup
     let catalog: Catalog
@@ -23,10 +25,11 @@ struct Writer {
         do {
             return try transaction(now: now, isDurable: isDurable, cancellation: cancellation) { graph, known in
                 var result = MergeResult(rejected: spool.rejected, cleared: spool.cleared, problems: spool.problems)
+                try connection.use(spool.recordCount < Self.hugeSpool ? .roomy : .modest)
                 let firstStamp = graph.state.nextStamp
                 let applied = try apply(
                     spool, feed: feed, policy: policy, graph: graph, rejections: known, force: force)
-                for index in applied.droppedIndexes { try connection.execute(index.sql) }
+                try connection.make(applied.droppedIndexes)
                 if try applied.hasChanges || graph.hasWork || !graph.expiredRows().isEmpty {
                     try graph.settle()
                     try graph.checkUnique(
@@ -89,6 +92,7 @@ extension Connection {
     {
         // A version that a reader has seen must outlast a power cut, or it could be given to other data.
         try execute("PRAGMA synchronous = \(isDurable ? "FULL" : "NORMAL")")
+        try use(.modest)
         var rejections = Rejections()
         while true {
             do {

@@ -14,6 +14,13 @@ extension Connection {
         sqlite3_busy_timeout(handle, Self.busyMilliseconds)
     }
 
+    /// Whether the file has been removed, renamed or replaced since it was opened.
+    package var hasMoved: Bool {
+        var moved: Int32 = 0
+        sqlite3_file_control(handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved)
+        return moved != 0
+    }
+
     package func releaseCachedPages() { sqlite3_db_release_memory(handle) }
 
     /// Copies one snapshot, page by page, so that rowids stay as they are.

@@ -44,6 +44,7 @@ final class FreshRows {
                 linkIndexes += graph.shape.indexes(of: end).filter { !linkIndexes.contains($0) }
             }
         }
+        if ids.count >= Self.bulkSize * 10 { try graph.connection.use(.modest) }
         for definition in rowIndexes + linkIndexes { try graph.connection.execute(definition.drop) }
         var listed = 0
         for (position, index) in intake.staged.enumerated() {
@@ -55,7 +56,7 @@ final class FreshRows {
         }
         graph.listedChanges[merge.feed.id, default: 0] += listed
         for batch in [nodeBatch] + rowBatches + linkBatches { try batch?.flush() }
-        for definition in linkIndexes { try graph.connection.execute(definition.sql) }
+        try graph.connection.make(linkIndexes)
         return rowIndexes
     }
 

@@ -48,9 +48,9 @@ enum StoreFile {
         connection.keepWALFiles()
         try connection.execute(
             """
-            PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-            PRAGMA journal_size_limit = \(walLimit); PRAGMA secure_delete = OFF; PRAGMA cache_size = -12288;
-            PRAGMA legacy_alter_table = ON; PRAGMA wal_autocheckpoint = 500; PRAGMA threads = 1
+            PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            PRAGMA journal_size_limit = \(walLimit); PRAGMA secure_delete = OFF;
+            PRAGMA legacy_alter_table = ON; PRAGMA threads = 1
             """)
         return connection
     }
@@ -124,6 +124,28 @@ enum StoreFile {
         Failure(
             .store, "the store \(path) is damaged: \(what)",
             hint: "Restore a backup, or move it and its -wal and -shm files away, and a refresh will fill a new one.")
+    }
+}
+
+/// The writer's page cache, in KiB.
+enum PageCache: Int {
+    /// Holds all the pages of a scattered change. One that spills and is changed again costs a pass over the WAL.
+    case roomy = 26_000
+    /// For appending, and where a merge's table of keys needs the memory.
+    case modest = 8000
+    /// SQLite sorts an index in runs of this size, and on a second thread when there are several.
+    case sorting = 2000
+}
+
+extension Connection {
+    func use(_ cache: PageCache) throws { try execute("PRAGMA cache_size = -\(cache.rawValue)") }
+
+    /// Makes indexes that were dropped for a bulk insert.
+    func make(_ indexes: [Definition]) throws {
+        guard !indexes.isEmpty else { return }
+        try use(.sorting)
+        for index in indexes { try execute(index.sql) }
+        try use(.modest)
     }
 }
 

@@ -74,9 +74,9 @@ struct DigestSlot: Equatable {
 
 /// `_digests`: a slot for each claim, in chunks of neighbouring nodes, so that a feed's are read and written in bulk.
 final class DigestTable {
-    private static let chunkBits = 6
+    private static let chunkBits = 5
     private static let feedShift = 40 - chunkBits
-    private static let pendingLimit = 2048
+    private static let pendingLimit = 512
 
     private let connection: Connection
     /// Changed chunks by id, but for the open one.

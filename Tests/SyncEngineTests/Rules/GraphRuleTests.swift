@@ -1,3 +1,4 @@
+import Glibc
 import LocalStore
 import Model
 import SQLite
@@ -62,6 +63,13 @@ struct GraphRuleTests {
             failure { _ = try mirror.store.merge(Spool(directory: "/tmp"), basis: basis, now: 0) }?.code
                 == .modelChanged)
         #expect(try mirror.refresh("staff", chain(0..<4)).entities["person"] == Counts(inserted: 2))
+    }
+
+    @Test func aStoreThatWasRemovedIsNotWrittenTo() throws {
+        let mirror = try staff(rule: "cascade")
+        try mirror.refresh("staff", chain(0..<2))
+        unlink(mirror.store.path)
+        #expect(failure { try mirror.refresh("staff", chain(0..<3)) }?.message.contains("removed or replaced") == true)
     }
 
     @Test func linksOutlastAnOutsideVacuum() throws {
