@@ -5,10 +5,11 @@ import Glibc
 package final class Monitor<State>: @unchecked Sendable {
     private let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
     private let condition = UnsafeMutablePointer<pthread_cond_t>.allocate(capacity: 1)
-    private var state: State
+    /// Unpadded, an empty state has the address of the object's header, and ThreadSanitizer sees races with that.
+    private var guarded: (padding: Bool, state: State)
 
     package init(_ state: State) {
-        self.state = state
+        guarded = (false, state)
         pthread_mutex_init(mutex, nil)
         var attributes = pthread_condattr_t()
         pthread_condattr_init(&attributes)
@@ -28,7 +29,7 @@ package final class Monitor<State>: @unchecked Sendable {
     package func withLock<Result, Thrown>(_ body: (inout State) throws(Thrown) -> Result) throws(Thrown) -> Result {
         pthread_mutex_lock(mutex)
         defer { pthread_mutex_unlock(mutex) }
-        return try body(&state)
+        return try body(&guarded.state)
     }
 
     /// Runs `body` under the lock, then wakes all who wait.
@@ -38,7 +39,7 @@ package final class Monitor<State>: @unchecked Sendable {
             pthread_cond_broadcast(condition)
             pthread_mutex_unlock(mutex)
         }
-        return try body(&state)
+        return try body(&guarded.state)
     }
 
     /// Waits until `ready` gives a result.
@@ -46,7 +47,7 @@ package final class Monitor<State>: @unchecked Sendable {
         pthread_mutex_lock(mutex)
         defer { pthread_mutex_unlock(mutex) }
         while true {
-            if let result = ready(&state) { return result }
+            if let result = ready(&guarded.state) { return result }
             pthread_cond_wait(condition, mutex)
         }
     }
@@ -62,8 +63,8 @@ package final class Monitor<State>: @unchecked Sendable {
         pthread_mutex_lock(mutex)
         defer { pthread_mutex_unlock(mutex) }
         while true {
-            if let result = ready(&state) { return result }
-            if pthread_cond_timedwait(condition, mutex, &deadline) == ETIMEDOUT { return ready(&state) }
+            if let result = ready(&guarded.state) { return result }
+            if pthread_cond_timedwait(condition, mutex, &deadline) == ETIMEDOUT { return ready(&guarded.state) }
         }
     }
 }

@@ -69,7 +69,8 @@ struct FaultTests {
         #expect(kills > 0)
     }
 
-    @Test(arguments: [false, true])
+    /// ThreadSanitizer cannot start under a limit on the size of files.
+    @Test(.disabled(if: dlsym(nil, "__tsan_init") != nil), arguments: [false, true])
     func aFullDisk(withDaemon: Bool) async throws {
         let site = try Site(Site.items(attributes: "value: integer, name: text"))
         site.serve(Site.rows(10))

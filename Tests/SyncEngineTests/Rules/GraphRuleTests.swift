@@ -44,6 +44,24 @@ struct GraphRuleTests {
         #expect(try mirror.refresh("staff", "[]").entities["person"] == Counts(deleted: 300))
     }
 
+    @Test func aDenyBelowACascadeKeepsItsRoot() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              shop: {key: id, attributes: {id: integer}, relationships: {tills: {to: till, many: true, delete: cascade}}}
+              till: {key: id, attributes: {id: integer}, relationships: {sales: {to: sale, many: true, delete: deny}}}
+              sale: {key: id, attributes: {id: integer}, relationships: {till: {to: till}}}
+            feeds:
+              shops: {url: a.json, entity: shop}
+              sales: {url: b.json, entity: sale}
+            """)
+        try mirror.refresh("shops", "[{'id':1,'tills':[{'id':1},{'id':2}]}]")
+        try mirror.refresh("sales", "[{'id':1,'till':1}]")
+        #expect(try mirror.refresh("shops", "[]").denied == 1 && mirror.rows("shop_tills") == "1:1 1:2")
+        try mirror.refresh("sales", "[]")
+        #expect(try [mirror.rows("shop"), mirror.rows("till")] == ["", ""])
+    }
+
     @Test func noActionKeepsADeletedKeyButNoKeyThatWasNeverThere() throws {
         let mirror = try staff(rule: "no_action")
         try mirror.refresh("staff", chain([0, 1, 5]))
