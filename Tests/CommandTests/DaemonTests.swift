@@ -28,7 +28,7 @@ struct DaemonTests {
         #expect(try await site.run("run", status: 1).errors.contains("already listening"))
         site.serve(Site.rows(1))
         try await site.run("refresh")
-        #expect(try site.ask("/item").text == "[]", "the command wrote to its own store")
+        #expect(try await site.run("query", "item", "--count").output == "1\n", "the command wrote to its own store")
         daemon.stop()
     }
 
@@ -58,7 +58,7 @@ struct DaemonTests {
     }
 
     @Test func aStalledFetchHoldsUpNeitherAReloadNorAStop() async throws {
-        let site = try Site(Site.items(options: "timeout: 1h") + "  stuck: {url: UP/items, entity: item, timeout: 1h}")
+        let site = try Site(Site.items() + "  stuck: {url: UP/items, entity: item, timeout: 1h}")
         site.serve(.silence)
         site.serve(Site.rows(1), at: "/moved")
         let daemon = try await site.daemon(synced: false)

@@ -28,7 +28,7 @@ final class Site: Sendable {
         entities:
           item: {key: id, attributes: {id: integer, \(attributes)}}
         feeds:
-          items: {url: UP/items, entity: item, retries: 0, \(options)}
+          items: {url: UP/items, entity: item, retries: 0, timeout: 1h, \(options)}
 
         """
     }

@@ -63,13 +63,13 @@ package final class ChildProcess: Sendable {
         return output
     }
 
-    /// Polls. Throws if the program ends first, or after a minute.
+    /// Polls. Throws if the program ends first, or after a minute's worth of polls. It counts polls and not time,
+    /// because other tests can keep this one from running for longer than that.
     package func wait(until isReady: () async throws -> Bool) async throws {
-        let deadline = ContinuousClock.now + .seconds(60)
-        while true {
+        for pollsLeft in (0...6000).reversed() {
             let hasEnded = exitStatus != nil
             if try await isReady() { return }
-            guard !hasEnded, ContinuousClock.now < deadline else {
+            guard !hasEnded, pollsLeft > 0 else {
                 throw Failure(description: "\(hasEnded ? "it ended early" : "waited in vain"): \(errors)")
             }
             try await Task.sleep(for: .milliseconds(10))
