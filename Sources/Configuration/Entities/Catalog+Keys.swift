@@ -1,4 +1,5 @@
 import Model
+import Posix
 
 extension Catalog {
     static let keyColumnLimit = 32
@@ -74,8 +75,7 @@ extension Catalog {
         guard let after = section.require(.after, "30d")?.duration(limitInDays: 365_000), let attribute else {
             return nil
         }
-        let (seconds, attoseconds) = after.components
-        return Expiry(attribute: attribute, afterMicroseconds: seconds * 1_000_000 + attoseconds / 1_000_000_000_000)
+        return Expiry(attribute: attribute, afterMicroseconds: after.microseconds)
     }
 
     /// The fields of a key, a `unique` item or an index.

@@ -1,3 +1,5 @@
+import Model
+
 /// Names that SQLite must be able to tell apart, which it does without regard to case.
 struct Namespace {
     static let lengthLimit = 128
@@ -32,7 +34,7 @@ struct Namespace {
 extension Node {
     func name() -> String? {
         guard let text = text("a name") else { return nil }
-        guard text.utf8.first?.isLetter == true, text.utf8.allSatisfy(\.isNameCharacter) else {
+        guard text.utf8.first?.isASCIILetter == true, text.utf8.allSatisfy(\.isNameCharacter) else {
             return refuse(
                 "\(cited(text)) cannot be a name: use the letters A to Z, digits and `_`, and start with a letter. "
                     + "A feed's `map` can read a member of any name")

@@ -1,3 +1,4 @@
+import Model
 import SyncEngine
 
 extension FeedReader {
@@ -51,7 +52,8 @@ extension FeedReader {
                 entry.reportKey("`auth` sets the header \(cited(name)). Keep one of the two")
             }
             let content = content(entry)
-            if case .plain(let text) = content, text.utf8.contains(where: { $0.isControl && $0 != UInt8(ascii: "\t") })
+            if case .plain(let text) = content,
+                text.utf8.contains(where: { $0.isASCIIControl && $0 != UInt8(ascii: "\t") })
             {
                 entry.report("the value of a header cannot hold a line break or a control character")
             }
@@ -104,7 +106,8 @@ extension FeedReader {
             guard let section = Section<BasicKey>(value, "a mapping with `user` and `password`") else { return nil }
             let user = section.require(.user, "NAME").flatMap(content)
             guard let password = section.require(.password, "{env: NAME}").flatMap(secret), let user else { return nil }
-            if case .plain(let name) = user, name.utf8.contains(where: { $0 == UInt8(ascii: ":") || $0.isControl }) {
+            if case .plain(let name) = user, name.utf8.contains(where: { $0 == UInt8(ascii: ":") || $0.isASCIIControl })
+            {
                 section[.user]?.report("a user for basic authentication cannot hold a colon or a control character")
             }
             return .basic(user: user, password: password)

@@ -120,7 +120,7 @@ struct FieldMapReader {
 
     private func mark(_ node: Node) -> String? {
         node.parsed(as: "one character that is not part of a number, such as \",\"") { text in
-            text.unicodeScalars.count == 1 && !text.utf8.contains { $0.isDigit || "+-eE".utf8.contains($0) }
+            text.unicodeScalars.count == 1 && !text.utf8.contains { $0.isASCIIDigit || "+-eE".utf8.contains($0) }
                 ? text : nil
         }
     }

@@ -1,26 +1,27 @@
 import HTTPClient
+import Model
 import SyncEngine
 
 // No message here quotes a URL, since one may hold a key or a password.
 extension Node {
     func location(in directory: Directory, under parent: ParentRow?) -> RequestOptions.Location? {
         guard let text = line("a URL or a path") else { return nil }
-        let template = Template(text)
+        let placeholders = Placeholders(text)
         if let parent {
-            if template.names.isEmpty {
+            if placeholders.names.isEmpty {
                 report("with `for_each`, the URL needs a `{field}` to tell the requests apart")
             }
-            for name in template.names { _ = parent.column(named: name, at: self) }
-            if template.isLink { return .http(text) }
-            if template.startsWithPlaceholder {
+            for name in placeholders.names { _ = parent.column(named: name, at: self) }
+            if placeholders.isLink { return .http(text) }
+            if placeholders.startsWithPlaceholder {
                 return refuse("a URL that starts with a `{field}` can hold nothing else. For a file, start with `./`")
             }
         }
-        let scheme = text.utf8.prefix { $0.isLetter || $0.isDigit || "+-.".utf8.contains($0) }
+        let scheme = text.utf8.prefix { $0.isASCIILetter || $0.isASCIIDigit || "+-.".utf8.contains($0) }
         let rest = String(decoding: text.utf8.dropFirst(scheme.count), as: UTF8.self)
         switch String(decoding: scheme, as: UTF8.self).lowercased() {
         case "http" where rest.hasPrefix(":"), "https" where rest.hasPrefix(":"):
-            guard parent != nil || template.names.isEmpty else {
+            guard parent != nil || placeholders.names.isEmpty else {
                 return refuse(
                     "a `{field}` in a URL needs `for_each`. A secret goes under `query`; a literal brace is `%7B`")
             }
@@ -28,7 +29,7 @@ extension Node {
             guard !authority.contains(UInt8(ascii: "{")) else {
                 return refuse("a `{field}` must come after the host and port, or a row could choose the server")
             }
-            return isHTTP(template.filled) ? .http(text) : nil
+            return isHTTP(placeholders.filled) ? .http(text) : nil
         case "file" where rest.hasPrefix(":"):
             var path = rest.dropFirst()
             if path.hasPrefix("//") {
@@ -60,11 +61,11 @@ extension Node {
 
 extension RequestOptions.Location {
     /// Whether it is a template that is only `{field}`, whose value is the whole URL.
-    var isLink: Bool { if case .http(let text) = self { Template(text).isLink } else { false } }
+    var isLink: Bool { if case .http(let text) = self { Placeholders(text).isLink } else { false } }
 }
 
 /// The `{field}` placeholders of a URL. Braces around anything else, such as JSON in a query, are plain text.
-private struct Template {
+private struct Placeholders {
     private(set) var names: [String] = []
     private(set) var startsWithPlaceholder = false
     /// The URL with a digit for each placeholder, which is valid in any part of it.
@@ -77,7 +78,8 @@ private struct Template {
         var filled: [UInt8] = []
         while let byte = rest.popFirst() {
             let name = byte == UInt8(ascii: "{") ? rest.prefix { $0.isNameCharacter || "$.-".utf8.contains($0) } : []
-            guard let first = name.first, !first.isDigit, rest.dropFirst(name.count).first == UInt8(ascii: "}") else {
+            guard let first = name.first, !first.isASCIIDigit, rest.dropFirst(name.count).first == UInt8(ascii: "}")
+            else {
                 filled.append(byte)
                 continue
             }

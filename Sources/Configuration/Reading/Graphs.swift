@@ -19,10 +19,3 @@ func cycle(from start: Int, following edges: (Int) -> [Int]) -> [Int]? {
     while let last = way.last, let before = previous[last], before != last { way.append(before) }
     return [start] + way.reversed()
 }
-
-extension Array where Element: Hashable {
-    func withoutRepeats() -> Self {
-        var seen: Set<Element> = []
-        return filter { seen.insert($0).inserted }
-    }
-}

@@ -72,7 +72,7 @@ extension JSONLiteral {
         case .scalar("true", _), .scalar("True", _), .scalar("TRUE", _): self = .boolean(true)
         case .scalar("false", _), .scalar("False", _), .scalar("FALSE", _): self = .boolean(false)
         case .scalar(let text, _):
-            let isNumber = text.utf8.last?.isDigit == true && (try? JSONLiteral(parsing: text)) == .number(text)
+            let isNumber = text.utf8.last?.isASCIIDigit == true && (try? JSONLiteral(parsing: text)) == .number(text)
             self = isNumber ? .number(text) : .string(text)
         }
     }

@@ -1,3 +1,5 @@
+import Model
+
 /// A value of the file, to be read as what its key expects. A reader that gives nil has reported why.
 struct Node {
     let yaml: YAMLNode
@@ -59,7 +61,7 @@ struct Node {
     func line(_ what: String = "text") -> String? {
         guard let text = text(what) else { return nil }
         if text.isEmpty { return expected("\(what), and this is empty") }
-        return text.utf8.contains(where: \.isControl)
+        return text.utf8.contains(where: \.isASCIIControl)
             ? expected("\(what) without line breaks or control characters") : text
     }
 
@@ -92,11 +94,4 @@ struct Node {
         return expected(
             "\(names), not \(cited(text))" + (didYouMean(text, among: Choice.names).map { ". " + $0 } ?? ""))
     }
-}
-
-extension UInt8 {
-    var isControl: Bool { self < 0x20 || self == 0x7f }
-    var isDigit: Bool { (0x30...0x39).contains(self) }
-    var isLetter: Bool { (0x61...0x7a).contains(self | 0x20) }
-    var isNameCharacter: Bool { isLetter || isDigit || self == UInt8(ascii: "_") }
 }

@@ -39,12 +39,10 @@ struct Section<Key: Vocabulary> {
     func written(_ key: Key) -> Node? { values[key] }
 
     func require(_ key: Key, _ example: String) -> Node? {
-        if self[key] == nil { reportMissing("`\(key.rawValue)`, as in `\(key.rawValue): \(example)`") }
+        if self[key] == nil, !node.log.isTreeIncomplete {
+            node.reportKey("\(cited(node.key)) needs `\(key.rawValue)`, as in `\(key.rawValue): \(example)`")
+        }
         return self[key]
-    }
-
-    func reportMissing(_ what: String) {
-        if !node.log.isTreeIncomplete { node.reportKey("\(cited(node.key)) needs \(what)") }
     }
 
     /// Reports each of the keys that is there, as "`key` " and the reason.

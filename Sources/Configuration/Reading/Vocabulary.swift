@@ -86,6 +86,7 @@ enum TLSKey: String, Vocabulary { case ca, cert, key }
 enum PagingStyle: String, Vocabulary {
     case link, cursor, page, offset
     case nextURL = "next_url"
+    /// Not `none`, which an optional style would take for nil.
     case single = "none"
 }
 

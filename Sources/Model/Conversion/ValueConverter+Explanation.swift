@@ -51,7 +51,7 @@ extension ValueConverter {
     private func hint(for scalar: Scalar) -> String? {
         if scalar.kind == .array || scalar.kind == .object { return "The type `json` can hold it." }
         let text = scalar.text.trimmed
-        let hasDigits = text.contains { $0 &- 0x30 < 10 }
+        let hasDigits = text.contains(where: \.isASCIIDigit)
         switch attribute.type {
         case .integer where hasDigits, .real where hasDigits:
             guard text.allSatisfy({ "0123456789+-.,' _".utf8.contains($0) || $0 >= 0x80 }) else { return nil }

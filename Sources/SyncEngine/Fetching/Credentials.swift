@@ -31,6 +31,7 @@ struct Credentials: Sendable {
         for header in options.headers {
             let value = try text(header.content)
             if header.content == .plain(value), !Self.suggestsSecret(header.name) {
+                // `Host` is no secret, but it is wrong for any other origin.
                 if header.name.lowercased() == "host" {
                     secretHeaders.add(header.name, value)
                 } else {

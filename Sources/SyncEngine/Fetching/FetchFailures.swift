@@ -11,7 +11,7 @@ extension Failure.Code {
     package static let otherOrigin = Self(rawValue: "other_origin")
     /// Paging loops, or ends too soon.
     package static let paging = Self(rawValue: "paging")
-    /// A secret cannot be read, or no token was granted.
+    /// A secret cannot be read, or the answer of `token_url` holds no token.
     package static let credentials = Self(rawValue: "credentials")
     package static let compression = Self(rawValue: "compression")
     /// The feed's `url` cannot be requested, or its file cannot be read.

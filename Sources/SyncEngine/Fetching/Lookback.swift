@@ -51,7 +51,7 @@ enum Lookback {
         var bytes = Array(text.utf8)
         let shape = "0000-00-00T00:00:00.000000".utf8
         let fitting = zip(bytes, shape).prefix { byte, wanted in
-            wanted == 0x30 ? (0x30...0x39).contains(byte) : byte == wanted || (wanted == 0x54 && byte == 0x20)
+            wanted == 0x30 ? byte.isASCIIDigit : byte == wanted || (wanted == 0x54 && byte == 0x20)
         }
         guard let moment = Timestamp.parse(String(decoding: bytes.prefix(fitting.count), as: UTF8.self)),
             fitting.count >= 16 || (fitting.count == 10 && bytes.count == 10)

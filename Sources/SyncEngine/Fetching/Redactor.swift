@@ -90,7 +90,6 @@ final class Redactor: Sendable {
     }
 
     private static func isLetterOrDigit(_ bytes: [UInt8], _ index: Int) -> Bool {
-        bytes.indices.contains(index)
-            && ((0x61...0x7a).contains(bytes[index] | 0x20) || (0x30...0x39).contains(bytes[index]))
+        bytes.indices.contains(index) && (bytes[index].isASCIILetter || bytes[index].isASCIIDigit)
     }
 }

@@ -1,3 +1,5 @@
+import Model
+
 /// Hands out valid names that differ by more than case.
 struct NamePool {
     private static let lengthLimit = 60
@@ -24,7 +26,7 @@ struct NamePool {
 
     /// The text itself if it can be a name, and otherwise the nearest that can.
     static func valid(_ text: String) -> String {
-        let parts = text.utf8.split { !$0.isASCIILetter && !$0.isASCIIDigit && $0 != UInt8(ascii: "_") }
+        let parts = text.utf8.split { !$0.isNameCharacter }
         let joined = parts.map { String(decoding: $0, as: UTF8.self) }.joined(separator: "_")
         let name = String(joined.drop { $0 == "_" }.prefix(lengthLimit))
         let isReserved = name.lowercased() == "rowid" || (name.lowercased() + "_").hasPrefix("sqlite_")

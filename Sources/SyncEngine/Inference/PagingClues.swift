@@ -1,5 +1,6 @@
 import HTTPClient
 import JSONStream
+import Model
 
 /// Reads from one response how its feed might page. It only proposes; `PagingTrial` finds out.
 struct PagingClues {
@@ -191,8 +192,5 @@ struct PagingClues {
         return text.hasPrefix("/") || text.contains("?") || HTTPURL(text) != nil
     }
 
-    private static func distinct(_ names: [String]) -> [String] {
-        var seen: Set = [""]
-        return names.filter { seen.insert($0).inserted }
-    }
+    private static func distinct(_ names: [String]) -> [String] { names.filter { !$0.isEmpty }.withoutRepeats() }
 }

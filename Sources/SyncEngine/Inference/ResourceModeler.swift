@@ -1,4 +1,5 @@
 import JSONStream
+import Model
 
 /// Models JSON:API documents: an entity for each type of resource, and references for their relationships.
 struct ResourceModeler {
@@ -124,7 +125,6 @@ struct ResourceModeler {
     }
 
     private static func types(of resources: Series) -> [String] {
-        var seen: Set<String> = []
-        return resources.member("type").values.compactMap(\.scalarText).filter { seen.insert($0).inserted }
+        resources.member("type").values.compactMap(\.scalarText).withoutRepeats()
     }
 }

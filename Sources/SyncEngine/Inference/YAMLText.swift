@@ -1,3 +1,5 @@
+import Model
+
 /// YAML to be written, with its comments.
 indirect enum YAMLText {
     struct Entry {
@@ -86,9 +88,4 @@ indirect enum YAMLText {
             }
         }.joined()
     }
-}
-
-extension UInt8 {
-    var isASCIILetter: Bool { (0x61...0x7a).contains(self | 0x20) }
-    var isASCIIDigit: Bool { (0x30...0x39).contains(self) }
 }

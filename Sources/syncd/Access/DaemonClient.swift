@@ -2,9 +2,12 @@ import Bytes
 import Configuration
 import Glibc
 import HTTPClient
+import Hashing
 import JSONStream
+import LocalStore
 import Posix
 import QueryServer
+import SyncEngine
 
 /// Whatever answers the socket's routes: the daemon, or the same code in this process.
 protocol Responder {
@@ -81,6 +84,14 @@ struct DaemonClient: Responder, Sendable {
     /// Whether it has loaded this very model and these feeds.
     func runs(_ configuration: Configuration) throws -> Bool {
         try decode(String.self, from: Request(route: ["_setup"])) == configuration.digest
+    }
+}
+
+extension Configuration {
+    /// Equal for two files that declare the same model and ask for the same records.
+    var digest: String {
+        let parts = ["\(StoreView.fingerprint(of: model))"] + feeds.map { "\($0.name) \($0.policy.fingerprint)" }
+        return String(Digest.of(parts.joined(separator: "\n")), radix: 16)
     }
 }
 
