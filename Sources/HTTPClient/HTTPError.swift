@@ -36,6 +36,9 @@ package struct HTTPError: Error, Sendable, Equatable, CustomStringConvertible {
     init(_ code: CURLcode, errno: Int32, detail: String) {
         let text = detail.isEmpty ? String(cString: curl_easy_strerror(code)) : detail
         switch code {
+        // libcurl quotes the whole URL of such a proxy, password included.
+        case _ where text.hasPrefix("Unsupported proxy"):
+            self.init(.invalid, "the proxy that http_proxy, https_proxy or all_proxy names is not a valid proxy URL")
         case CURLE_COULDNT_CONNECT: self.init(.cannotConnect(errno: errno), text)
         case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY: self.init(.cannotResolve, text)
         case CURLE_OPERATION_TIMEDOUT: self.init(.timedOut, text)

@@ -70,6 +70,11 @@ package struct HTTPURL: Sendable, Hashable {
         query = (pairs + ["\(Self.encode(name.utf8))=\(Self.encode(value.utf8))"]).joined(separator: "&")
     }
 
+    package mutating func removeParameters(where isUnwanted: ((name: String, value: String)) -> Bool) {
+        let kept = pairs.filter { !isUnwanted(Self.parameter($0)) }
+        if kept.count < pairs.count { query = kept.isEmpty ? nil : kept.joined(separator: "&") }
+    }
+
     private var pairs: [Substring] { query?.split(separator: "&") ?? [] }
 
     private static func parameter(_ pair: Substring) -> (name: String, value: String) {

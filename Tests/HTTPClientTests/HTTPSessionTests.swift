@@ -85,6 +85,15 @@ struct HTTPSessionTests {
         #expect(answers == ["proxy", "proxy", "direct", "direct"])
     }
 
+    @Test(arguments: ["foo://me:hunter2@", "http://me:hunter 2@"])
+    func aMalformedProxyIsNotQuoted(start: String) throws {
+        let server = try LoopbackServer(replies: [.json("direct")])
+        let session = try HTTPSession(.network(environment: ["http_proxy": "\(start)127.0.0.1:\(server.port)"]))
+        let error = try #require(throws: HTTPError.self) { try session.send(.init(url: server.url)) }
+        #expect(error.kind == .invalid && error.description.contains("http_proxy") && server.requests.isEmpty)
+        #expect(!error.description.contains("hunter"))
+    }
+
     @Test(arguments: ["s", String(repeating: "s", count: 200)])
     func speaksToAUnixSocket(name: String) throws {
         let directory = try TemporaryDirectory()

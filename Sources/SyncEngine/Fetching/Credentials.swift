@@ -65,13 +65,23 @@ struct Credentials: Sendable {
     /// Whether a header or parameter of this name is likely to hold a secret, even if it is written out.
     static func suggestsSecret(_ name: String) -> Bool {
         let letters = name.lowercased().filter { $0.isLetter }
-        let paging = ["page", "next", "continu", "cursor", "sync", "sort", "start"]
-        guard !paging.contains(where: letters.hasPrefix) else { return false }
+        guard !isPosition(letters) else { return false }
         let endings = [
             "key", "token", "secret", "password", "passwd", "auth", "authorization", "authentication", "cookie",
             "signature", "credential", "credentials", "session", "sessionid", "jwt", "appid",
         ]
         return ["sig", "pass", "pwd"].contains(letters) || endings.contains(where: letters.hasSuffix)
+    }
+
+    /// Whether it is like `nextpagetoken` or `startkey`, and unlike `pageaccesstoken`.
+    private static func isPosition(_ letters: String) -> Bool {
+        let words = [
+            "page", "paging", "pagination", "next", "continuation", "continue", "cursor", "sync", "sort", "starting",
+            "start", "after",
+        ]
+        var rest = letters[...]
+        while let word = words.first(where: rest.hasPrefix) { rest = rest.dropFirst(word.count) }
+        return rest != letters && (rest == "token" || rest == "key")
     }
 
     /// A URL's user and password become a header, which can be kept from other origins.

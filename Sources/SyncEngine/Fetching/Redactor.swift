@@ -61,8 +61,15 @@ final class Redactor: Sendable {
         return String(String.UnicodeScalarView(line.prefix(length))) + (line.count > length ? "…" : "")
     }
 
-    /// How many bytes of `secret` stand at `start`, each as itself or escaped for a URL or for JSON.
+    /// How many bytes of `secret` stand at `start`. A secret may itself hold what looks like an escape, such as `%25`.
     private static func match(_ secret: [UInt8], in text: [UInt8], at start: Int) -> (matched: Int, end: Int) {
+        let plain = zip(secret, text[start...]).prefix { $0 == $1 }.count
+        let escaped = matchEscaped(secret, in: text, at: start)
+        return plain > escaped.matched ? (plain, start + plain) : escaped
+    }
+
+    /// Each byte may stand as itself, or escaped for a URL or for JSON.
+    private static func matchEscaped(_ secret: [UInt8], in text: [UInt8], at start: Int) -> (matched: Int, end: Int) {
         var end = start
         for (matched, byte) in secret.enumerated() {
             guard end < text.count else { return (matched, end) }

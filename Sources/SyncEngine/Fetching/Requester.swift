@@ -118,9 +118,9 @@ final class Requester {
     /// A redirect often repeats the query that it was asked with.
     private func withoutSecrets(_ target: HTTPURL) throws(Failure) -> HTTPURL {
         var url = target
-        for (name, value) in target.parameters {
-            let isOurs = context.credentials.secretQuery.contains { $0 == (name, value) }
-            if isOurs || context.redactor.findsSecret(in: value) { url.setParameter(name, to: nil) }
+        url.removeParameters { parameter in
+            context.credentials.secretQuery.contains { $0 == parameter }
+                || context.redactor.findsSecret(in: parameter.value)
         }
         guard !context.redactor.findsSecret(in: url.path + "?" + (url.query ?? "")) else {
             throw Failure(.redirect, "a redirect to another origin, \(url.origin), has a secret in its URL")

@@ -60,6 +60,19 @@ struct SecretTests {
         #expect(redactor.redact("status at Bearer abcdefgh") == "status [secret] Bearer [secret]")
     }
 
+    @Test(arguments: ["ab%25cdefgh", #"ab\\cdefgh"#, "abcdefgh%25ijkl"])
+    func aSecretThatLooksEscapedIsHidden(secret: String) {
+        let redactor = Redactor()
+        redactor.add(secret)
+        #expect(redactor.redact("no \(secret).") == "no [secret]." && redactor.findsSecret(in: secret))
+    }
+
+    @Test func aNameThatOnlyStartsLikePagingSuggestsASecret() {
+        let secrets = ["page_access_token", "PagerDuty-Token", "nextcloud_key", "sync_password", "token", "key"]
+        let open = ["pageToken", "next_page_token", "pagination_token", "continuation-token", "startkey", "page"]
+        #expect((secrets + open).filter(Credentials.suggestsSecret) == secrets)
+    }
+
     @Test func readsSecretsAnewFromFilesAndCredentials() throws {
         let bench = try FetchBench("auth: {basic: {user: me, password: {file: a}}}, headers: {X-A: {credential: b}}")
         #expect(try bench.failure()?.code == .credentials)
