@@ -15,6 +15,16 @@ package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral 
 
     package internal(set) var fields: [Field]
 
+    /// Whether it is a token, as RFC 9110 asks of a header's name.
+    package static func isValid(name: String) -> Bool {
+        !name.isEmpty && name.utf8.allSatisfy { HTTPURL.isUnreserved($0) || "!#$%&'*+^`|".utf8.contains($0) }
+    }
+
+    /// Whether it has no control character but tabs.
+    package static func isValid(value: String) -> Bool {
+        value.utf8.allSatisfy { ($0 >= 0x20 && $0 != 0x7f) || $0 == UInt8(ascii: "\t") }
+    }
+
     package init(dictionaryLiteral elements: (String, String)...) {
         fields = elements.map { Field(name: $0, value: $1) }
     }

@@ -37,6 +37,8 @@ struct FeedTests {
         Mistake(shop("‸body: {}"), "`method: POST`"),
         Mistake(shop("headers: {A: ‸\"hunter2\\r\\nB: c\"}"), "line break"),
         Mistake(shop("headers: {‸Authorization Bearer hunter2}"), "a header's name"),
+        Mistake(shop("headers: {Accept-Encoding: ‸'gzip, br'}"), "reads only `gzip`"),
+        Mistake(shop("headers: {Accept-Encoding: 'GZIP, identity; q=0.5', ‸Content-Length: 1}"), "sets the header"),
         Mistake(shop("headers: {Accept: a, ‸accept: b}"), "repeated"),
         Mistake(shop("headers: {‸Authorization: hunter2}, auth: {bearer: {env: A}}"), "Keep one"),
         Mistake(shop("query: {‸key=hunter2}"), "no value"),

@@ -1,3 +1,4 @@
+import HTTPClient
 import Model
 import SyncEngine
 
@@ -52,12 +53,21 @@ extension FeedReader {
                 entry.reportKey("`auth` sets the header \(cited(name)). Keep one of the two")
             }
             let content = content(entry)
-            if case .plain(let text) = content,
-                text.utf8.contains(where: { $0.isASCIIControl && $0 != UInt8(ascii: "\t") })
-            {
-                entry.report("the value of a header cannot hold a line break or a control character")
+            if case .plain(let text) = content {
+                if !HTTPHeaders.isValid(value: text) {
+                    entry.report("the value of a header cannot hold a line break or a control character")
+                } else if folded == "accept-encoding", !Self.offersOnlyKnownCodings(text) {
+                    entry.report(
+                        "syncd reads only `gzip`, `deflate` and `identity`. Without this header it asks for gzip")
+                }
             }
             return content.map { Setting(name: name, content: $0) }
+        }
+    }
+
+    private static func offersOnlyKnownCodings(_ offer: String) -> Bool {
+        offer.lowercased().split(separator: ",").allSatisfy { item in
+            ["gzip", "x-gzip", "deflate", "identity"].contains(item.prefix { $0 != ";" }.filter { !$0.isWhitespace })
         }
     }
 
@@ -151,7 +161,7 @@ extension Setting {
 extension Node {
     func headerName() -> String? {
         guard let name = text("the name of a header") else { return nil }
-        let isToken = !name.isEmpty && name.utf8.allSatisfy { $0.isNameCharacter || "!#$%&'*+-.^`|~".utf8.contains($0) }
-        return isToken ? name : refuse("a header's name cannot hold spaces, colons or the like. Write `Name: value`")
+        return HTTPHeaders.isValid(name: name)
+            ? name : refuse("a header's name cannot hold spaces, colons or the like. Write `Name: value`")
     }
 }

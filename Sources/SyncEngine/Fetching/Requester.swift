@@ -176,7 +176,7 @@ final class Requester {
             if answer?.isPage == true { try answer?.writer.finish() }
         } catch  where answer?.isPage != false || context.cancellation.isCancelled {
             answer?.writer.discard()
-            throw Self.explain(error, at: url)
+            throw Self.explain(error, at: url, isInBody: answer != nil)
         } catch {
             // The status says all that is needed, however its explanation ended.
         }
@@ -184,9 +184,10 @@ final class Requester {
         return Download(url: url, head: answer.head, body: answer.writer.body)
     }
 
-    private static func explain(_ error: any Error, at url: HTTPURL) -> any Error {
-        if let failure = error as? Failure, failure.code == .compression {
-            return BrokenTransfer(failure: failure.placed(at: url.shown))
+    private static func explain(_ error: any Error, at url: HTTPURL, isInBody: Bool) -> any Error {
+        if let failure = (error as? Failure)?.placed(at: url.shown), failure.code == .compression {
+            // A damaged body may come whole next time, but a coding that the head names will be the same.
+            return isInBody ? BrokenTransfer(failure: failure) : failure
         }
         guard let error = error as? HTTPError else { return error }
         var failure = Failure(.network, "\(url.shown): \(error)")

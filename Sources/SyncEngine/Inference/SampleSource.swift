@@ -12,6 +12,8 @@ struct SampleSource {
         "accept", "agent", "content", "prefer", "cache", "referer", "origin", "version", "format", "language", "locale",
         "region", "timezone", "tenant", "requested",
     ]
+    /// A browser's "copy as cURL" brings these along, and syncd sets them itself.
+    private static let transportHeaders: Set = ["accept-encoding", "content-length", "transfer-encoding"]
     private static let emptyPathWords: Set = [
         "api", "index", "json", "feed", "data", "list", "all", "search", "stdin", "dev", "fd", "query", "latest",
     ]
@@ -37,14 +39,13 @@ struct SampleSource {
         guard var url = HTTPURL(text) else { throw Failure(.badSource, "that is not a valid http or https URL") }
         name = Self.name(inPath: HTTPURL.decode(url.path))
         options.retries = 1
-        for header in headers { try add(header: header) }
+        for field in try Self.parse(headers).fields { add(header: field.name, field.value) }
         if let (user, password) = url.login, options.authentication == nil { add(user: user, password: password) }
         url.userInfo = nil
         for (name, value) in url.parameters where Self.isSecret(name, value) {
-            url.setParameter(name, to: nil)
-            guard !options.query.contains(where: { $0.name == name }) else { continue }
             options.query.append(Setting(name: name, content: .secret(hide(value, as: name, "the parameter \(name)"))))
         }
+        for setting in options.query { url.setParameter(setting.name, to: nil) }
         // Braces would be taken for a placeholder.
         options.location = .http(HTTPURL.encode(url.text.utf8) { !"{}".utf8.contains($0) })
         self.url = url
@@ -71,28 +72,35 @@ struct SampleSource {
         default: break
         }
         for (name, settings) in [("headers", options.headers), ("query", options.query)] where !settings.isEmpty {
-            entries.append(.init(name, .block(settings.map { .init($0.name, Self.text($0.content)) })))
+            let lines = settings.map(\.name).withoutRepeats().map { name in
+                let values = settings.filter { $0.name == name }.map { Self.text($0.content) }
+                return YAMLText.Entry(name, values.count == 1 ? values[0] : .list(values))
+            }
+            entries.append(.init(name, .block(lines)))
         }
         return entries
     }
 
-    private mutating func add(header: String) throws(Failure) {
-        let name = String(header.prefix { $0 != ":" })
-        let value = header.dropFirst(name.count + 1).description.withSlice(\.trimmed.string)
-        var probe: HTTPHeaders = [:]
-        probe.add(name, value)
-        // The header is not quoted, since a malformed one may be all secret.
-        guard name != header, probe.fields.allSatisfy(\.isSendable) else {
-            throw Failure(.badSource, "a --header is not of the form 'NAME: VALUE'")
+    /// Of those with one name, the last counts.
+    private static func parse(_ lines: [String]) throws(Failure) -> HTTPHeaders {
+        var headers: HTTPHeaders = [:]
+        for line in lines {
+            let name = String(line.prefix { $0 != ":" })
+            let value = String(line.dropFirst(name.count + 1)).withSlice(\.trimmed.string)
+            // The line is not quoted, since a malformed one may be all secret.
+            guard name != line, HTTPHeaders.isValid(name: name), HTTPHeaders.isValid(value: value) else {
+                throw Failure(.badSource, "a --header is not of the form 'NAME: VALUE'")
+            }
+            if !transportHeaders.contains(name.lowercased()) { headers[name] = value }
         }
-        let folded = name.folded
-        options.headers.removeAll { $0.name.lowercased() == name.lowercased() }
-        if folded == "authorization", value.lowercased().hasPrefix("bearer ") {
+        return headers
+    }
+
+    private mutating func add(header name: String, _ value: String) {
+        if name.lowercased() == "authorization", value.lowercased().hasPrefix("bearer ") {
             let token = String(value.dropFirst(7).drop { $0 == " " })
             options.authentication = .bearer(hide(token, as: "token", "the bearer token, without the word Bearer"))
-        } else if value.isEmpty
-            || (name.nameWords.contains(where: Self.openHeaderWords.contains) && !Self.isSecret(name, value))
-        {
+        } else if value.isEmpty || Self.isOpen(header: name, value) {
             options.headers.append(Setting(name: name, content: .plain(value)))
         } else {
             options.headers.append(Setting(name: name, content: .secret(hide(value, as: name, "the header \(name)"))))
@@ -109,8 +117,9 @@ struct SampleSource {
         }
         // Some services take a token as the user, with a stand-in for the password.
         let isToken = user.count >= 16 && !user.contains("@") || password.count == 1 || password == "x-oauth-basic"
+        let isWritable = !user.utf8.contains { $0 == UInt8(ascii: ":") || $0.isASCIIControl }
         options.authentication = .basic(
-            user: isToken ? .secret(hide(user, as: "user", "the URL's user")) : .plain(user),
+            user: isToken || !isWritable ? .secret(hide(user, as: "user", "the URL's user")) : .plain(user),
             password: hide(password, as: "password", "the URL's password"))
     }
 
@@ -129,6 +138,12 @@ struct SampleSource {
         case .secret(.file(let path)): .flow([.init("file", path)])
         case .secret(.credential(let name)): .flow([.init("credential", name)])
         }
+    }
+
+    private static func isOpen(header name: String, _ value: String) -> Bool {
+        // A `Referer` is a URL, which may have secrets of its own.
+        let holdsSecret = HTTPURL(value).map { $0.userInfo != nil || $0.parameters.contains(where: isSecret) } ?? false
+        return name.nameWords.contains(where: openHeaderWords.contains) && !isSecret(name, value) && !holdsSecret
     }
 
     /// By its name, or because its value is a long run of letters and digits that is not said to be an id.

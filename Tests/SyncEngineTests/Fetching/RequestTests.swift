@@ -27,6 +27,14 @@ struct RequestTests {
         #expect(bench.targets.count == 1)
     }
 
+    @Test(arguments: ["br", "zstd"])
+    func aCodingThatWasNotOfferedIsNamedAndNotRetried(coding: String) throws {
+        let bench = try FetchBench("retries: 3", replies: [.items([1], headers: ["Content-Encoding": coding])])
+        let failure = try #require(try bench.failure())
+        #expect(failure.code == .compression && failure.message.contains("compressed with \(coding)"))
+        #expect(bench.server.requests.map { $0.headers["accept-encoding"] } == ["gzip"])
+    }
+
     @Test func aPauseLongerThanTheRefreshFailsAtOnceAndIsRemembered() throws {
         let bench = try FetchBench("retries: 3", replies: [Reply(status: 429, headers: ["Retry-After": "86400"])])
         let failure = try #require(try bench.failure())

@@ -100,10 +100,30 @@ struct InferredRequestTests {
         #expect(requests[0].target == requests[1].target && requests[0].headers == requests[1].headers)
     }
 
-    @Test(arguments: ["Authorization: Bearer hunter2", "Bearer hunter2", "X Key: hunter2"])
+    @Test func aRequestCopiedFromABrowserGivesAValidConfigurationWithoutSecrets() throws {
+        let server = try LoopbackServer(replies: [.items([1])])
+        let query = "page_access_token=hunter2&key=hunter3&key=hunter4"
+        let headers = [
+            "Accept-Encoding: gzip, br", "Content-Length: 0", "Referer: \(server.url)/?api_key=hunter5",
+            "Authorization: Bearer hunter6", "authorization: Token hunter7",
+        ]
+        let inferred = try InferredFeed("\(server.url)/items?\(query)", headers: headers)
+        #expect(!inferred.text.contains("hunter") && !inferred.text.contains("ITEMS_TOKEN"), "\(inferred.text)")
+        #expect(inferred.text.contains("key: [{env: ITEMS_KEY}, {env: ITEMS_KEY_2}]"))
+        let asked = server.requests[0]
+        #expect(asked.target == "/items?" + query && asked.headers["accept-encoding"] == "gzip")
+        #expect(asked.headers["authorization"] == "Token hunter7")
+        let login = try InferredFeed("http://a%3Ab:hunter2@127.0.0.1:\(server.port)/items")
+        #expect(login.text.contains("user: {env: ITEMS_USER}"))
+    }
+
+    @Test(arguments: [
+        "Authorization: Bearer hunter2", "Bearer hunter2", "X Key: hunter2", "X(y): hunter2", "Accept: hunter2\u{1}a",
+    ])
     func noFailureQuotesASecret(header: String) throws {
         let server = try LoopbackServer { .json($0.headers["authorization"] ?? "", status: 401) }
         let failure = #expect(throws: Failure.self) { try InferredFeed(server.url, headers: [header]) }
+        #expect(failure?.code == (header.hasPrefix("Authorization") ? .httpStatus : .badSource))
         #expect(failure?.description.contains("hunter") == false)
     }
 }
