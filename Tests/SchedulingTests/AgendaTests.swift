@@ -70,6 +70,20 @@ struct AgendaTests {
         #expect(simulate(&agenda, from: 899, to: 900)["a"] == [900])
     }
 
+    @Test func aSlowRateBindsTheScheduleReadersAndNewParents() {
+        var slow = Scheduled.feed("issues", every: 1, entities: [1], parent: 0)
+        slow.request.spacing = .seconds(900)
+        var agenda = agenda([Scheduled.feed("repos"), slow])
+        let starts = simulate(&agenda, to: 899) { name, _ in
+            var report = FeedReport(name: name)
+            report.entities["repo"] = Counts(inserted: 1)
+            return report
+        }
+        #expect(starts["issues"] == [0])
+        #expect(agenda.demand(entities: [1], maxAge: .zero, uptime: .seconds(899)).isEmpty)
+        #expect(simulate(&agenda, from: 899, to: 900)["issues"] == [900])
+    }
+
     @Test func aRestartFetchesOnlyWhatIsDue() {
         let records = [
             Scheduled.record("fresh", lastSuccess: Self.now - 40_000_000),

@@ -25,7 +25,7 @@ struct FetchContext: Sendable {
         self.memory = memory
         credentials = try Credentials(options, environment: environment, redactor: redactor)
         meter = Meter(maxBytes: options.maxBytes, maxPages: options.maxPages)
-        throttle = Throttle(spacing: options.spacing)
+        throttle = Throttle(spacing: options.spacing, nextTurn: memory.nextTurn)
         deadline = .now + .microseconds(options.maxTime.microseconds)
     }
 

@@ -3,6 +3,8 @@ import Posix
 /// What one refresh of a feed leaves to the next within a process. None of it is stored.
 package final class FetchMemory: Sendable {
     let tokens = TokenSource()
+    /// When `rate` allows the next request.
+    let nextTurn = Monitor(ContinuousClock.now)
     private let pauseEnd = Monitor(ContinuousClock.now)
 
     package init() {}

@@ -96,7 +96,7 @@ final class Requester {
     private func follow(_ first: Request, token: String?) throws -> Download {
         var request = first
         for _ in 0...Self.redirectLimit {
-            try context.throttle.awaitTurn(context.cancellation)
+            try context.throttle.awaitTurn(before: context.deadline, context.cancellation)
             let isOwnOrigin = request.url.origin == first.url.origin
             let download = try transfer(outgoing(request, isOwnOrigin: isOwnOrigin, token: token), to: request.url)
             let status = download.head.status

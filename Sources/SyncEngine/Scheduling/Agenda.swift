@@ -82,9 +82,9 @@ struct Agenda {
             plan.isForced = plan.isForced || force
             for (other, run) in before {
                 if entries[other].feed.fillsParent(of: feed) {
-                    if !plan.fetchesAfter.contains(where: { $0 === run }) { plan.fetchesAfter.append(run) }
+                    plan.fetchesAfter.insert(run)
                 } else if inOrder, !entries[other].feed.policy.entities.isDisjoint(with: feed.policy.entities) {
-                    if !plan.mergesAfter.contains(where: { $0 === run }) { plan.mergesAfter.append(run) }
+                    plan.mergesAfter.insert(run)
                 }
             }
             entries[position].queued = plan
@@ -153,6 +153,11 @@ struct Agenda {
             wait = max(wait, pause)
             entry.restsUntil = max(entry.restsUntil, uptime + pause)
         }
+        if let spacing = entry.feed.request.spacing {
+            // A refresh that began sooner would only wait for its turn, and keep readers waiting with it.
+            wait = max(wait, spacing)
+            if spacing > Self.demandSpacing { entry.restsUntil = max(entry.restsUntil, uptime + spacing) }
+        }
         if isPeriodic, entry.queued == nil { entry.due = uptime + wait }
         entries[position] = entry
         for child in entries.indices where child != position {
@@ -161,7 +166,9 @@ struct Agenda {
             else { continue }
             entries[child].isBehind = true
             if entries[child].status.error == nil {
-                entries[child].due = entries[child].due.map { min($0, uptime + Self.parentDelay) }
+                let turn = entries[child].success.map { $0.end + (entries[child].feed.request.spacing ?? .zero) }
+                let soonest = max(uptime + Self.parentDelay, turn ?? .zero)
+                entries[child].due = entries[child].due.map { min($0, soonest) }
             }
         }
     }

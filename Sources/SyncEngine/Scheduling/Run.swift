@@ -16,6 +16,12 @@ final class Run: Sendable {
     func wait(atMost timeout: Duration) { _ = outcome.wait(timeout: timeout) { $0 } }
 }
 
+extension Run: Hashable {
+    static func == (left: Run, right: Run) -> Bool { left === right }
+
+    func hash(into hasher: inout Hasher) { hasher.combine(ObjectIdentifier(self)) }
+}
+
 /// A run, and how it has to fit in with others.
 struct Plan: Sendable {
     let run: Run
@@ -23,7 +29,7 @@ struct Plan: Sendable {
     let ticket: Int
     var isForced = false
     /// Runs of the feeds that fill its parent.
-    var fetchesAfter: [Run] = []
+    var fetchesAfter: Set<Run> = []
     /// Runs that were asked for along with it, come before it and share an entity with it.
-    var mergesAfter: [Run] = []
+    var mergesAfter: Set<Run> = []
 }

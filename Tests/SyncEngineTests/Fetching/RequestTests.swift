@@ -60,8 +60,16 @@ struct RequestTests {
     @Test func theThrottleHoldsBackASecondRequest() throws {
         let (throttle, cancelled) = (Throttle(spacing: .seconds(3600)), Cancellation())
         cancelled.cancel()
-        try throttle.awaitTurn(cancelled)
-        #expect(throws: Failure.refreshCancelled) { try throttle.awaitTurn(cancelled) }
+        let deadline = ContinuousClock.now + .seconds(86400)
+        try throttle.awaitTurn(before: deadline, cancelled)
+        #expect(throws: Failure.refreshCancelled) { try throttle.awaitTurn(before: deadline, cancelled) }
+    }
+
+    @Test func theRateHoldsFromOneRefreshToTheNext() throws {
+        let bench = try FetchBench("rate: 1/d")
+        #expect(try bench.fetch().ids == [1])
+        let failure = try #require(try bench.failure())
+        #expect(failure.code == .maxTime && failure.message.contains("`rate`") && bench.targets.count == 1)
     }
 
     @Test(arguments: [("timeout: 30ms", Failure.Code.timeout), ("max_time: 30ms", .maxTime)])
