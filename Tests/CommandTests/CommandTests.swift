@@ -196,6 +196,12 @@ struct CommandTests {
         daemon.stop()
     }
 
+    @Test func schemaShowsAnExpiryExactly() async throws {
+        let site = try Site(
+            "entities: {log: {key: at, attributes: {at: timestamp}, expire: {attribute: at, after: 60h}}}")
+        #expect(try await site.run("schema").output.hasPrefix("log (key at; expires 60h after at)"))
+    }
+
     @Test func schemaShowsInverses() async throws {
         let site = try zoo(rule: "deny")
         #expect(try await site.run("schema").output.contains("pen  to one pen, inverse animals, delete nullify"))

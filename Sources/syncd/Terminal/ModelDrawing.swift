@@ -54,7 +54,7 @@ struct ModelDrawing {
         if !entity.search.isEmpty { traits.append("search \(names(entity.search.map(Field.attribute)))") }
         if let version = entity.version { traits.append("version \(entity.attributes[version].name)") }
         if let expiry = entity.expiry {
-            let span = Wording.span(seconds: Double(expiry.afterMicroseconds) / 1e6)
+            let span = Wording.duration(milliseconds: expiry.afterMicroseconds / 1000)
             traits.append("expires \(span) after \(entity.attributes[expiry.attribute].name)")
         }
         return traits

@@ -14,6 +14,14 @@ enum Wording {
         return "\(tenths(Double(bytes) / Double(1 << shift))) \(unit)"
     }
 
+    /// Exact, as a configuration would spell it.
+    static func duration(milliseconds: Int64) -> String {
+        let units: [(name: String, size: Int64)] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60000), ("s", 1000)]
+        let unit = units.first { milliseconds.isMultiple(of: $0.size) } ?? ("ms", 1)
+        return "\(milliseconds / unit.size)\(unit.name)"
+    }
+
+    /// Rounded down to a unit that suits it.
     static func span(seconds: Double) -> String {
         switch seconds {
         case ..<1: "\(Int(max(seconds, 0) * 1000)) ms"
