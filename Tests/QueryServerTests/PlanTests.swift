@@ -5,15 +5,15 @@ import Testing
 @testable import LocalStore
 @testable import QueryServer
 
+/// It is asked every thousand steps of SQLite, and at each callback.
+final class Meter: Allowance {
+    var checks = 0
+
+    func check() { checks += 1 }
+}
+
 /// What queries cost, in SQLite's plans and in steps. No clock is read.
 struct PlanTests {
-    /// It is asked every thousand steps of SQLite, and at each callback.
-    private final class Meter: Allowance {
-        var checks = 0
-
-        func check() { checks += 1 }
-    }
-
     /// 40 studios, 4,000 films and 2,000 characters, with three characters to a film.
     private static let library = Result {
         func number(_ value: Int) -> JSONLiteral { .number(String(value)) }
@@ -69,8 +69,17 @@ struct PlanTests {
     @Test(arguments: ["order=year.desc&limit=20", "year=lte.900&order=year.desc&limit=20", "order=year&limit=20"])
     func orderWithLimitReadsTheIndex(parameters: String) throws {
         let (plans, checks) = try run("film", parameters)
-        #expect(plans[0].contains("film(year)") && !plans[0].contains("FOR ORDER BY"), "\(plans)")
+        #expect(plans[0].contains("film(year)") && !plans[0].contains("B-TREE"), "\(plans)")
         #expect(checks < 5)
+    }
+
+    @Test(arguments: [
+        "year=eq.7&studio_id=eq.14", "year=is.null&studio_id=eq.14&limit=1", "year=in.(7,8)&title=fts.f14",
+        "year=eq.7&title=fts.f14",
+    ])
+    func aValueThatManyShareIsNotTheWayIn(parameters: String) throws {
+        let plans = try run("film", parameters).plans
+        #expect(plans[0].hasPrefix("SEARCH t") && !plans[0].contains("film(year)"), "\(plans)")
     }
 
     /// Asking every film would take 4,000 checks.

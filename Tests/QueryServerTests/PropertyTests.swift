@@ -23,7 +23,7 @@ struct PropertyTests {
                 try library.service.pool.read { snapshot in
                     let name = Library.model.entities[query.entity].name
                     let parsed = try QueryParser(schema: snapshot.schema).query(of: name, request.parameters())
-                    snapshot.runner.gatherLimit = gatherLimit
+                    (snapshot.runner.gatherLimit, snapshot.runner.tieLimit) = (gatherLimit, round % 3)
                     let body = try library.service.answers.body { sink in
                         try sink.putAll(
                             snapshot.runner.rows(of: parsed, in: snapshot.schema), as: .array, deadline: Deadline(nil))

@@ -49,4 +49,12 @@ package enum Check: Sendable {
     case isContained([UInt8])
     /// An FTS5 query, for a column that is searchable.
     case search(String)
+
+    /// Whether it names the values that pass.
+    var isEquality: Bool {
+        switch self {
+        case .compare(.equal, _), .compare(.same, _), .isNull, .oneOf: true
+        default: false
+        }
+    }
 }

@@ -26,8 +26,10 @@ package final class QueryRunner {
     private static let cachedTextLimit = 4096
 
     package var allowance: (any Allowance)?
-    /// The most rowids that are gathered for one existence test.
+    /// The most rowids that are gathered for one existence test, or up to the end of one page.
     var gatherLimit = 100_000
+    /// Up to so many rows past a page's end that tie with its last one are left to SQLite to sort.
+    var tieLimit = 32
     /// How many answers of existence tests are remembered.
     var remembered = 0
     /// Those in use. Two embeds can have the same text, and run one inside the other.
@@ -49,7 +51,8 @@ package final class QueryRunner {
     }
 
     package func rows(of query: Query, in schema: QuerySchema) throws -> Rows {
-        try Rows(prepared(query, in: schema, isPaged: true), from: .table, schema: schema, runner: self)
+        let scope = try narrowedToPage(prepared(query, in: schema, isPaged: true), in: schema)
+        return try Rows(scope, from: .table, schema: schema, runner: self)
     }
 
     /// Whole rows of an entity, each to be found with `Rows.start(at:)`.
@@ -67,7 +70,11 @@ package final class QueryRunner {
     }
 
     package func rowids(of query: Query, in schema: QuerySchema) throws -> [Int64] {
-        var select = try Select(prepared(query, in: schema, isPaged: true), from: .table, schema: schema, runner: self)
+        try rowids(of: prepared(query, in: schema, isPaged: true), in: schema)
+    }
+
+    func rowids(of scope: Scope, in schema: QuerySchema) throws -> [Int64] {
+        var select = try Select(narrowedToPage(scope, in: schema), from: .table, schema: schema, runner: self)
         return try integers(select.rowids(), select.values)
     }
 

@@ -12,23 +12,22 @@ package final class QuerySchema: Sendable {
         package let isKey: Bool
         /// Whether an index starts with it.
         let isIndexed: Bool
+        /// Whether it is an attribute with an index that goes on with the key, as one does whose values may often tie.
+        let isIndexedWithKey: Bool
         /// Quoted.
         let sql: String
 
-        fileprivate init(_ column: ModelColumn, of entity: Entity) {
+        fileprivate init(_ column: ModelColumn, of entity: Entity, indexes: [[ModelColumn]], key: [ModelColumn]) {
             name = column.name
             type = column.attribute.type
             attribute = column.attribute
             field = column.field
             sql = quoted(column.name)
             isKey = entity.key.contains(column.field)
-            switch column.field {
-            case .attribute(let index):
-                isSearchable = entity.search.contains(index)
-                isIndexed = ([entity.key] + entity.unique + entity.indexes).contains { $0.first == column.field }
-            case .relationship:
-                (isSearchable, isIndexed) = (false, true)
-            }
+            isSearchable = entity.search.contains { column.field == .attribute($0) }
+            let own = indexes.filter { $0.first?.name == column.name }
+            isIndexed = !own.isEmpty
+            isIndexedWithKey = if case .attribute = column.field { own.contains([column] + key) } else { false }
         }
 
         /// Its value in the row with this alias.
@@ -61,6 +60,8 @@ package final class QuerySchema: Sendable {
         package let columns: [Column]
         /// Indexes into `columns`.
         package let key: [Int]
+        /// The columns of each index that has all of the key, and so leaves no ties.
+        let sortedIndexes: [[Column]]
         /// What `*` selects.
         let allOutputs: [Output]
         let allFields: [Rows.Field]
@@ -72,10 +73,18 @@ package final class QuerySchema: Sendable {
 
         fileprivate init(_ index: Int, in layout: Layout) {
             let entity = layout.model.entities[index]
-            let columns = layout.model.columns(of: index).map { Column($0, of: entity) }
+            let keyColumns = layout.model.keyColumns(of: index)
+            let indexes = [keyColumns] + layout.indexes(of: index).map(\.columns)
+            let columns = layout.model.columns(of: index).map {
+                Column($0, of: entity, indexes: indexes, key: keyColumns)
+            }
+            func place(of column: ModelColumn) -> Int? { columns.firstIndex { $0.name == column.name } }
             self.columns = columns
             name = entity.name
-            key = layout.model.keyColumns(of: index).compactMap { key in columns.firstIndex { $0.name == key.name } }
+            key = keyColumns.compactMap(place)
+            sortedIndexes = indexes.filter { keyColumns.allSatisfy($0.contains) }.map { index in
+                index.compactMap(place).map { columns[$0] }
+            }
             allOutputs = columns.map { Output($0.name, .value(.column($0, via: []))) }
             allFields = columns.map { Rows.Field(name: $0.name, kind: .value($0.type)) }
             allColumns = columns.map { $0.sql(of: "t") }.joined(separator: ",")

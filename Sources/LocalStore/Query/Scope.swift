@@ -10,6 +10,8 @@ final class Scope {
     var parents: Set<Int64>?
     /// The callback that tells whether one parent has a row here.
     var probe: Int?
+    /// Rows that are known to pass the conditions, and that are all that need be read.
+    var candidates: Set<Int64>?
 
     init(_ query: Query, in schema: QuerySchema, route: QuerySchema.Route? = nil, depth: Int = 0) {
         let table = schema.tables[query.entity]
@@ -22,10 +24,8 @@ final class Scope {
         }
     }
 
-    /// The same rows and embeds under other conditions.
-    init(_ scope: Scope, conditions: [Condition]) {
-        var query = scope.query
-        (query.conditions, query.limit, query.offset) = (conditions, nil, 0)
+    /// Another query of the same rows, which has the same embeds and shares what is known of them.
+    init(_ scope: Scope, asking query: Query) {
         self.query = query
         (table, route, depth, embeds) = (scope.table, nil, scope.depth, scope.embeds)
     }

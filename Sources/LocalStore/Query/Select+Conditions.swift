@@ -13,7 +13,9 @@ extension Select {
         case .all(let parts), .any(let parts):
             if parts.count == 1 { return try self.condition(parts[0], of: row, depth: depth) }
             guard depth < Self.nestingLimit else {
-                return call(runner.probe(Scope(row.scope, conditions: [condition]), in: schema), "\(row.alias).rowid")
+                var rest = row.scope.query
+                (rest.conditions, rest.limit, rest.offset) = ([condition], nil, 0)
+                return call(runner.probe(Scope(row.scope, asking: rest), in: schema), "\(row.alias).rowid")
             }
             let isAll = if case .all = condition { true } else { false }
             return try chain(parts, isAll: isAll, of: row, depth: depth + 1)
@@ -21,7 +23,11 @@ extension Select {
             let found = search(operand, for: words, of: row)
             return isNegated ? "(\(try expression(operand, of: row)) IS NOT NULL AND NOT \(found))" : found
         case .test(let operand, let test, let isNegated):
-            return try (isNegated ? "NOT " : "") + self.test(operand, test, of: row)
+            let sql = try self.test(operand, test, of: row)
+            if isNegated { return "NOT " + sql }
+            // SQLite takes any equality to leave ten rows, so to spare itself a sort it would rather read all of a
+            // year than the few rows of a to-one or of a search.
+            return test.isEquality && operand.ownColumn?.isIndexedWithKey == true ? "likelihood(\(sql),0.001)" : sql
         case .exists(let index, let isNegated):
             let embed = row.scope.embeds[index]
             let prefix = isNegated ? "NOT " : ""

@@ -59,17 +59,18 @@ extension Select {
     /// The query's own order, then the groups or else the relationship's order and the key.
     mutating func ordering(groups: [String]?) throws -> String {
         let (order, table) = (row.scope.query.order, row.scope.table)
-        var terms: [String] = []
-        for item in order {
-            var term = try comparable(item.expression, of: row) + (item.isDescending ? " DESC" : "")
-            if item.expression.ownColumn?.isKey != true { term += item.nullsFirst ? " NULLS FIRST" : " NULLS LAST" }
-            terms.append(term)
-        }
+        var terms = try order.map { try ordering(by: $0) }
         if let groups { return (terms + groups.map { "\($0) NULLS LAST" }).joined(separator: ",") }
         if order.isEmpty, let position = row.scope.route?.position { terms.append("\(position) NULLS LAST") }
         for index in table.key where !order.contains(where: { $0.expression.ownColumn === table.columns[index] }) {
             terms.append((row.isPerParent ? "+t." : "t.") + table.columns[index].sql)
         }
         return terms.joined(separator: ",")
+    }
+
+    mutating func ordering(by item: Ordering) throws -> String {
+        let term = try comparable(item.expression, of: row) + (item.isDescending ? " DESC" : "")
+        guard item.expression.ownColumn?.isKey != true else { return term }
+        return term + (item.nullsFirst ? " NULLS FIRST" : " NULLS LAST")
     }
 }

@@ -64,6 +64,13 @@ struct Select {
 
     mutating func rowids() throws -> String { try statement("t.rowid", isSorted: true, isPaged: true) }
 
+    /// The rowid and the value of the order's first term, sorted by that alone.
+    mutating func rowidsWithTies() throws -> String {
+        let first = row.scope.query.order[0]
+        let (value, order) = (try expression(first.expression, of: row), try ordering(by: first))
+        return try filtered("t.rowid,\(value)") + " ORDER BY \(order)" + page()
+    }
+
     /// Gives a row if the query has one.
     mutating func existence() throws -> String {
         let query = row.scope.query
@@ -106,21 +113,25 @@ struct Select {
     }
 
     private mutating func statement(_ columns: String, isSorted: Bool, isPaged: Bool) throws -> String {
-        let (limit, offset) = (row.scope.query.limit, row.scope.query.offset)
         // These come first, because they may add joins.
         let groups = row.scope.query.isGrouped ? try grouping(of: []) : nil
         let order = isSorted ? try ordering(groups: groups) : ""
         var sql = try filtered(columns)
         if let groups, !groups.isEmpty { sql += " GROUP BY " + groups.joined(separator: ",") }
         if !order.isEmpty { sql += " ORDER BY " + order }
-        if isPaged, limit != nil || offset > 0 {
-            sql += " LIMIT \(bind(.integer(Int64(limit ?? -1)))) OFFSET \(bind(.integer(Int64(offset))))"
-        }
+        if isPaged { sql += page() }
         return sql
     }
 
+    private mutating func page() -> String {
+        let (limit, offset) = (row.scope.query.limit, row.scope.query.offset)
+        guard limit != nil || offset > 0 else { return "" }
+        return " LIMIT \(bind(.integer(Int64(limit ?? -1)))) OFFSET \(bind(.integer(Int64(offset))))"
+    }
+
     private mutating func filtered(_ columns: String) throws -> String {
-        let filter = try condition(.all(row.scope.query.conditions), of: row)
+        let filter =
+            try row.scope.candidates.map { isAmong($0) } ?? condition(.all(row.scope.query.conditions), of: row)
         let table = row.scope.table.sql
         guard source != .table else {
             // With room for the order and the page, since every lookup comes this way.

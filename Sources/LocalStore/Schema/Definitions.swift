@@ -51,18 +51,9 @@ extension Shape {
 
     /// `unique` gets a plain index: SQLite would check a unique one row by row, and refuse a swap.
     func indexes(of entity: EntityShape) -> [Definition] {
-        let definition = entity.definition
-        let wanted =
-            definition.unique + definition.indexes
-            + entity.ends.filter { !$0.isToMany }.map { [.relationship($0.index)] }
-            + (definition.expiry.map { [[.attribute($0.attribute)]] } ?? [])
-        var made = [model.keyColumns(of: entity.index)]
-        return wanted.compactMap { fields in
-            let columns = fields.flatMap { model.columns(of: $0, in: entity.index) }
-            guard !made.contains(where: { $0.starts(with: columns) }) else { return nil }
-            made.append(columns)
-            let name = layout.ownName("index", entity.index) + "(\(columns.map(\.name).joined(separator: ",")))"
-            return index(name, on: layout.table(entity.index), "(\(list(columns)))")
+        layout.indexes(of: entity.index).map { wanted in
+            let name = layout.ownName("index", entity.index) + "(\(wanted.stated.map(\.name).joined(separator: ",")))"
+            return index(name, on: layout.table(entity.index), "(\(list(wanted.columns)))")
         }
     }
 
@@ -134,6 +125,45 @@ extension Shape {
     }
 
     private func list(_ columns: [Column]) -> String { layout.names(columns).joined(separator: ", ") }
+}
+
+extension Layout {
+    struct Index {
+        /// The columns that it is for.
+        let stated: [Column]
+        /// Those, and perhaps the key's.
+        var columns: [Column]
+    }
+
+    /// The indexes of an entity's table, other than the key's.
+    ///
+    /// An item of `indexes` goes on with the key, which is the order of ties, so that a page needs no sort of all the
+    /// rows that tie. That makes it larger and slower to build, so it is left out where ties are unlikely.
+    func indexes(of entity: Int) -> [Index] {
+        let (definition, key) = (model.entities[entity], model.keyColumns(of: entity))
+        func plain(_ fields: [Field]) -> Index {
+            let columns = fields.flatMap { model.columns(of: $0, in: entity) }
+            return Index(stated: columns, columns: columns)
+        }
+        func sorted(_ fields: [Field]) -> Index {
+            var index = plain(fields)
+            let tiesRarely =
+                index.stated.contains { $0.attribute.type == .real || $0.attribute.type == .timestamp }
+                || definition.unique.contains { $0.allSatisfy(fields.contains) }
+            if !tiesRarely { index.columns += key.filter { !fields.contains($0.field) } }
+            return index
+        }
+        let wanted =
+            definition.unique.map(plain) + definition.indexes.map(sorted)
+            + definition.relationships.indices.map { plain([.relationship($0)]) }
+            + (definition.expiry.map { [plain([.attribute($0.attribute)])] } ?? [])
+        var made = [key]
+        return wanted.filter { index in
+            guard !made.contains(where: { $0.starts(with: index.columns) }) else { return false }
+            made.append(index.columns)
+            return true
+        }
+    }
 }
 
 extension AttributeType {
