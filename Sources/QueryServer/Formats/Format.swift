@@ -43,12 +43,3 @@ enum Format: UInt8 {
         }
     }
 }
-
-extension String {
-    /// The items of a header's list, in lower case and without spaces.
-    func listItems(separator: Unicode.Scalar = ",") -> [String] {
-        utf8.split(separator: UInt8(ascii: separator)).map { item in
-            String(decoding: item.filter { $0 > 0x20 }, as: UTF8.self).lowercased()
-        }
-    }
-}

@@ -64,7 +64,7 @@ private enum OpenAPI {
             parameter("Range", text, "The first and the last row to give: 0-24.", in: "header"),
         ]
         let filters = model.columns(of: index).map { column in
-            let isReserved = ["select", "order", "limit", "offset", "and", "or"].contains(column.name)
+            let isReserved = QueryParser.reservedNames.contains(column.name)
             let type = column.attribute.type.rawValue
             // The operator makes every filter a string, so the value's own type goes beside it.
             let filter = JSONLiteral.members([

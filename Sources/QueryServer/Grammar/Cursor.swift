@@ -58,6 +58,12 @@ struct Cursor {
     /// Letters, digits and `_`: a keyword, or nothing.
     mutating func word() -> String { String(decoding: take(while: Self.isWordByte), as: UTF8.self) }
 
+    /// Digits. A number too large to matter is held to one that can still be added to.
+    mutating func number() -> Int? {
+        let digits = take { (0x30...0x39).contains($0) }
+        return digits.isEmpty ? nil : digits.reduce(0) { min($0 * 10 + Int($1 - 0x30), 1 << 53) }
+    }
+
     mutating func take(while belongs: (UInt8) -> Bool) -> ArraySlice<UInt8> {
         let start = position
         while position < bytes.count, belongs(bytes[position]) { position += 1 }
@@ -149,13 +155,5 @@ struct Cursor {
 
     static func isWordByte(_ byte: UInt8) -> Bool {
         (0x61...0x7a).contains(byte | 0x20) || (0x30...0x39).contains(byte) || byte == 0x5f || byte >= 0x80
-    }
-}
-
-extension Cursor {
-    /// Digits. A number too large to matter is held to one that can still be added to.
-    mutating func number() -> Int? {
-        let digits = take { (0x30...0x39).contains($0) }
-        return digits.isEmpty ? nil : digits.reduce(0) { min($0 * 10 + Int($1 - 0x30), 1 << 53) }
     }
 }

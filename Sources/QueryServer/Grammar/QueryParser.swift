@@ -9,6 +9,9 @@ struct QueryParser {
         case order, limit, offset
     }
 
+    /// The grammar's own parameters. A column with one of these names goes in double quotes.
+    static let reservedNames = ["select", "order", "limit", "offset", "and", "or"]
+
     let schema: QuerySchema
 
     func entity(named name: String) throws(RequestError) -> Int {

@@ -48,10 +48,3 @@ package struct Parameter: Sendable, Equatable {
 
     private static func digit(_ byte: UInt8) -> UInt8? { Character(Unicode.Scalar(byte)).hexDigitValue.map(UInt8.init) }
 }
-
-/// Outside text for a message: quoted, and cut where it is long.
-func excerpt(_ bytes: some Collection<UInt8>) -> String {
-    "\"\(String(decoding: bytes.prefix(100), as: UTF8.self))\(bytes.count > 100 ? "…" : "")\""
-}
-
-func excerpt(_ text: String) -> String { excerpt(text.utf8) }

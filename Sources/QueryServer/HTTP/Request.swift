@@ -1,31 +1,5 @@
 import Posix
 
-/// A header, with its name in any case.
-package struct Header: Sendable, Equatable {
-    package let name: String
-    package let value: String
-
-    package init(_ name: String, _ value: String) {
-        self.name = name
-        self.value = value
-    }
-
-    func has(name other: String) -> Bool {
-        name.utf8.count == other.utf8.count && zip(name.utf8, other.utf8).allSatisfy { $0 | 0x20 == $1 | 0x20 }
-    }
-}
-
-extension [Header] {
-    /// The values of the headers with this name, as one list.
-    package subscript(name: String) -> String? {
-        var found: String?
-        for header in self where header.has(name: name) {
-            found = found.map { "\($0), \(header.value)" } ?? header.value
-        }
-        return found
-    }
-}
-
 package struct Request: Sendable {
     package var method: String
     /// The path and the query as they were sent, still percent-encoded.

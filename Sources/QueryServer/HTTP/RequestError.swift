@@ -88,3 +88,10 @@ package struct RequestError: Error, Sendable, Equatable {
             ? nil : "Choose from \(names.prefix(20).joined(separator: ", "))\(names.count > 20 ? ", …" : ".")"
     }
 }
+
+/// Outside text for a message: quoted, and cut where it is long.
+func excerpt(_ bytes: some Collection<UInt8>) -> String {
+    "\"\(String(decoding: bytes.prefix(100), as: UTF8.self))\(bytes.count > 100 ? "…" : "")\""
+}
+
+func excerpt(_ text: String) -> String { excerpt(text.utf8) }

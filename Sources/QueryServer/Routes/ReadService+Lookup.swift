@@ -57,11 +57,10 @@ private struct KeyLookup {
         let table = schema.tables[index]
         let key = table.columns[table.key[0]]
         guard table.key.count == 1, key.name.withSlice({ $0 == column }) else { return nil }
-        switch (key.name, key.type) {
-        // Unquoted, these are the grammar's own words.
-        case ("select", _), ("order", _), ("limit", _), ("offset", _), ("and", _), ("or", _): return nil
-        case (_, .text): return (index, .text(value))
-        case (_, .integer): return Int64(value.string).map { (index, .integer($0)) }
+        guard !QueryParser.reservedNames.contains(key.name) else { return nil }
+        switch key.type {
+        case .text: return (index, .text(value))
+        case .integer: return Int64(value.string).map { (index, .integer($0)) }
         default: return nil
         }
     }
