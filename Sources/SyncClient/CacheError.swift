@@ -1,4 +1,7 @@
-/// Why the cache gave no answer.
+/// Why the cache gave no answer. A later release may add cases.
+#if hasAttribute(nonexhaustive)
+    @nonexhaustive
+#endif
 public enum CacheError: Error, Sendable, Equatable {
     /// Nothing listens on the socket.
     case daemonNotRunning(socket: String)

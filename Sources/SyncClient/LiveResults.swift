@@ -39,9 +39,7 @@ public struct LiveResults<Model: CachedModel>: AsyncSequence, Sendable {
                 } catch {
                     switch error {
                     case .cancelled: isFinished = true
-                    case .daemonNotRunning where shown != nil, .connectionFailed where shown != nil,
-                        // A new socket gets its mode a moment after it appears.
-                        .permissionDenied where shown != nil:
+                    case _ where shown != nil && error.isPassing:
                         version = nil
                         try? await Task.sleep(for: delay)
                         delay = Swift.min(delay * 2, Self.retryDelays.upperBound)
@@ -72,10 +70,22 @@ public struct LiveResults<Model: CachedModel>: AsyncSequence, Sendable {
             let filter = entities.sorted().map { "&entity=\($0)" }.joined()
             let path = "_changes?since=\(HTTPURL.encode(version.utf8))&limit=1&wait=\(Self.secondsPerPoll)\(filter)"
             let response = try await cache.waits.send(HTTPRequest(path: path))
-            // A daemon that is stopping or busy will be back.
-            if response.status == 503 { throw .connectionFailed(reason: "the daemon is unavailable") }
             // The version is of another store or too old, and reading again gives a new one.
             if response.status != 410 { try response.check() }
+        }
+    }
+}
+
+extension CacheError {
+    /// Whether a daemon that is busy or restarting causes it.
+    fileprivate var isPassing: Bool {
+        switch self {
+        case .daemonNotRunning, .connectionFailed: true
+        // A new socket gets its mode a moment after it appears.
+        case .permissionDenied: true
+        // Too many connections or queries, and the daemon is stopping.
+        case .refused(let code, _): code == "53300" || code == "57P01"
+        default: false
         }
     }
 }

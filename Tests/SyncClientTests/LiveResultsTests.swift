@@ -1,5 +1,6 @@
 import Foundation
 import SyncClient
+import TestSupport
 import Testing
 
 @Suite(.timeLimit(.minutes(2))) struct LiveResultsTests {
@@ -43,6 +44,22 @@ import Testing
         try await daemon.restart(withFreshStoreOf: catalogue(pixar: "Lamp"))
         #expect(try await results.next()?.first?.name == "Lamp")
         daemon.stop()
+    }
+
+    /// The requests are a read, a wait, and then the read that follows a change.
+    @Test(arguments: ["53300", "57P01"], [1, 2]) func outlastsABusyOrStoppingDaemon(code: String, at: Int) async throws
+    {
+        let directory = try TemporaryDirectory()
+        let server = try LoopbackServer(socketPath: directory.path + "/other.sock") { request in
+            if request.index == at { return .json(#"{"code": "\#(code)", "message": "not now"}"#, status: 503) }
+            let rows = #"[{"id": \#(request.index == 0 ? 1 : 2)}]"#
+            return .raw("HTTP/1.1 200 OK\r\nSyncd-Version: v\r\nContent-Length: \(rows.utf8.count)\r\n\r\n\(rows)")
+        }
+        defer { server.stop() }
+        var results = Cache(socket: directory.path + "/other.sock").observe(FetchDescriptor<Studio>())
+            .makeAsyncIterator()
+        #expect(try await results.next()?.map(\.id) == [1])
+        #expect(try await results.next()?.map(\.id) == [2])
     }
 
     /// There are more observers than the task pool and the pool of reads have threads, and a read still passes them.

@@ -59,7 +59,6 @@ struct Scope {
             return .or(try elements.map { try passes(.constant($0), depth) })
         }
     }
-
 }
 
 /// A kind of expression that can mention a row.

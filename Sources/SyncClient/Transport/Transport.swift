@@ -21,7 +21,7 @@ final class Transport: Sendable {
         var idleThreads = 0
     }
 
-    let socket: String
+    private let socket: String
     private let threadLimit: Int
     private let pool = Monitor(Pool())
 
