@@ -31,6 +31,13 @@ package struct PlainArray<Element: BitwiseCopyable>: ~Copyable {
         length &+= 1
     }
 
+    /// The elements must not be this array's own.
+    @inlinable @inline(__always) package mutating func append(from source: UnsafePointer<Element>, count: Int) {
+        if _slowPath(capacity &- length < count) { grow(by: count) }
+        (start + length).initialize(from: source, count: count)
+        length &+= count
+    }
+
     @inlinable @inline(__always) package mutating func truncate(to count: Int) {
         precondition(UInt(bitPattern: count) <= UInt(bitPattern: length))
         length = count
@@ -40,9 +47,7 @@ package struct PlainArray<Element: BitwiseCopyable>: ~Copyable {
     @inlinable @inline(__always) package mutating func move(from index: Int, to other: inout PlainArray) {
         let moved = length - index
         truncate(to: index)
-        if _slowPath(other.capacity &- other.length < moved) { other.grow(by: moved) }
-        (other.start + other.length).initialize(from: start + index, count: moved)
-        other.length &+= moved
+        other.append(from: start + index, count: moved)
     }
 
     /// Sorts the elements from `index` on, and keeps equal ones in their order.

@@ -30,11 +30,22 @@ final class RecordFinder {
         mapper = listing.mapper
     }
 
+    /// Whether each line of the text is a record.
+    var readsLines: Bool { text.isNDJSON && steps.isEmpty && !list.isColumns }
+
+    /// Passes all the lines, where nothing else has to read them.
+    func readLines() throws {
+        var isFirst = true
+        try readList { [cursor, names] in
+            if !isFirst { try cursor.endDocument() }
+            isFirst = false
+            return try cursor.isAtEnd() ? nil : cursor.read(keeping: names)
+        }
+    }
+
     /// Passes the cursor's next value.
     func readDocument() throws {
-        if text.isNDJSON, steps.isEmpty, !list.isColumns {
-            return try listing.add(try cursor.read(keeping: names), to: list)
-        }
+        if readsLines { return try listing.add(try cursor.read(keeping: names), to: list) }
         documentOffset = cursor.place.offset
         if let absence = try follow(from: 0, isUnderWildcard: false) {
             // A body that is not JSON should say so, whatever it lacks.
@@ -128,12 +139,16 @@ final class RecordFinder {
     private func readRecords(_ kind: JSONKind) throws {
         if list.isColumns { return try readColumns(kind) }
         guard kind == .array else { return try listing.add(try cursor.read(keeping: names), to: list) }
+        try cursor.enter()
+        try readList { [cursor, names] in try cursor.nextElement() ? cursor.read(keeping: names) : nil }
+    }
+
+    private func readList(_ next: @escaping () throws -> JSONValue?) throws {
         let length = mapper.path.count
         var index = 0
-        try cursor.enter()
-        while try cursor.nextElement() {
+        try ReadAhead.forEach(of: next) { record in
             mapper.path.appendStep(element: index)
-            try listing.add(try cursor.read(keeping: names), to: list)
+            try listing.add(record, to: list)
             mapper.path.truncate(to: length)
             index += 1
         }
