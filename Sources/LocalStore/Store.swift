@@ -93,8 +93,7 @@ package final class Store: Sendable {
                 func merge() throws -> MergeResult {
                     try writer.merge(spool, basis: basis, now: now, force: force, cancellation: cancellation)
                 }
-                // SQLite locks the store and its `-shm`, and never the WAL.
-                return try spool.recordCount < Self.largeSpool ? merge() : writingBehind(path + "-wal", merge)
+                return try spool.recordCount < Self.largeSpool ? merge() : writingBehind([path + "-wal", path], merge)
             }
         }
     }

@@ -48,7 +48,7 @@ enum StoreFile {
         connection.keepWALFiles()
         try connection.execute(
             """
-            PRAGMA page_size = 4096; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
             PRAGMA journal_size_limit = \(walLimit); PRAGMA secure_delete = OFF;
             PRAGMA legacy_alter_table = ON; PRAGMA threads = 1
             """)
