@@ -29,8 +29,10 @@ final class Composer {
         composed.removeAll()
         composed.append(first.key)
         var draft = Draft(entity: entity)
-        draft.overlay(first.body)
-        for offset in laterOffsets(of: index) { draft.overlay(try reader.record(at: offset).body) }
+        for offset in [intake.table.entries[index].offset] + laterOffsets(of: index) {
+            let record = try reader.record(at: offset)
+            draft.overlay(record.body, isDeleted: record.depth == 0 && offset < intake.rebirths[index] ?? 0)
+        }
         for attribute in intake.clearings[index] ?? [] { draft.clear(attribute) }
         let keyLength = composed.count
         draft.encode(into: &composed)
@@ -56,24 +58,25 @@ private struct Draft {
 
     init(entity: EntityShape) { self.entity = entity }
 
-    mutating func overlay(_ body: ByteSlice) {
+    /// A record that is older, or that a tombstone followed, gives no field.
+    mutating func overlay(_ body: ByteSlice, isDeleted: Bool) {
         var incoming: [(field: Int, bytes: [UInt8])] = []
         var reader = ByteReader(body)
         while !reader.isAtEnd {
             let field = reader.nextField()
             incoming.append((field, reader.skipField(isAttribute: field < entity.attributeCount).array))
         }
-        var isOlder = false
-        if let version = entity.definition.version, let known = fields[version],
+        var loses = isDeleted
+        if !loses, let version = entity.definition.version, let known = fields[version],
             let stated = incoming.first(where: { $0.field == version })
         {
-            isOlder = [Value](encoded: stated.bytes)[0].isOlder(than: [Value](encoded: known)[0])
+            loses = [Value](encoded: stated.bytes)[0].isOlder(than: [Value](encoded: known)[0])
         }
         for (field, bytes) in incoming where fields[field] != bytes {
-            let loser = isOlder ? bytes : fields.updateValue(bytes, forKey: field)
+            let loser = loses ? bytes : fields.updateValue(bytes, forKey: field)
             guard field >= entity.attributeCount, let loser else { continue }
             superseded[field, default: []].formUnion(Self.nestedKeys(in: loser))
-            // An older record's nested records are still sent, so they need a list to be noted in.
+            // A losing record's nested records are still sent, so they need a list to be noted in.
             if fields[field] == nil { fields[field] = [0] }
         }
     }

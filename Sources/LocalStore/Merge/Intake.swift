@@ -22,6 +22,8 @@ final class Intake {
     @exclusivity(unchecked) private(set) var storedHashes: [UInt64] = []
     /// The records after an entry's first that differ from the one before, sorted by entry.
     private(set) var repeats: [(entry: UInt32, offset: Int)] = []
+    /// By entry, the offset of the last record that followed a tombstone. Those listed before it say nothing.
+    private(set) var rebirths: [Int: Int] = [:]
     /// The attributes to store as null, by entry.
     private(set) var clearings: [Int: Set<Int>] = [:]
     private(set) var listings: [Listing] = []
@@ -138,7 +140,9 @@ final class Intake {
                 kind == .tombstone ? .tombstoned : isListed ? [.rejected, .rejectedWhileListed] : .rejected)
             return
         }
-        let differs = hash != entry.slot.hash || entry.flags.isDisjoint(with: [.claimed, .seen])
+        let isReborn = isListed && entry.flags.isSuperset(of: [.seen, .tombstoned])
+        if isReborn { rebirths[index] = offset }
+        let differs = hash != entry.slot.hash || entry.flags.isDisjoint(with: [.claimed, .seen]) || isReborn
         if !entry.flags.contains(.seen) {
             entry.offset = offset
         } else if differs {

@@ -37,6 +37,16 @@ struct RowRuleTests {
         }
     }
 
+    @Test func aRecordAfterATombstoneStartsAnew() throws {
+        let mirror = try users("deleted: gone")
+        let history = "[{'id':1,'login':'a'},{'id':1,'gone':true},{'id':1},{'id':2,'login':'b'},{'id':2}]"
+        try mirror.refresh("users", history)
+        #expect(try mirror.rows("user") == "1:- 2:b")
+        #expect(try mirror.refresh("users", history).entities == [:])
+        try mirror.refresh("users", "[{'id':2,'login':'b'},{'id':2},{'id':2,'gone':true},{'id':2}]", coverage: .partial)
+        #expect(try mirror.rows("user") == "1:- 2:-")
+    }
+
     @Test func endingMissingKeepTakesBackWhatWasKept() throws {
         let yaml =
             "{entities: {a: {key: id, attributes: {id: integer, v: text}}}, feeds: {f: {url: f, entity: a, missing: keep}}}"
