@@ -53,7 +53,7 @@ struct Writer {
 
     func delete(now: Int64, select: () throws -> [Int64]) throws -> [String: Counts] {
         try transaction(now: now) { graph, known in
-            graph.condemned = try select().map(Int.init)
+            graph.pending.condemned = try select().map(Int.init)
             try graph.settle()
             try graph.checkUnique(known: known)
             try graph.close(history: setup.history)

@@ -27,9 +27,9 @@ final class Departures {
     /// Tries the departures, and again with more rows pinned for as long as a `deny` objects.
     static func decide(in graph: Graph) throws -> Departures {
         var named = Dictionary(try graph.expiredRows().map { ($0, Cause.expired) }) { first, _ in first }
-        for id in graph.condemned { named[id] = .deleted }
-        graph.doubts.add(contentsOf: named.keys.sorted())
-        defer { (graph.doubts, graph.suspects, graph.condemned) = (Worklist(), [], []) }
+        for id in graph.pending.condemned { named[id] = .deleted }
+        graph.pending.doubts.add(contentsOf: named.keys.sorted())
+        defer { (graph.pending.doubts, graph.pending.suspects, graph.pending.condemned) = (Worklist(), [], []) }
         var pinned = Worklist<Int>()
         while true {
             let attempt = Departures(graph, condemned: named, pinned: pinned)
@@ -44,8 +44,8 @@ final class Departures {
         self.graph = graph
         self.condemned = condemned
         self.pinned = pinned
-        doubts = graph.doubts
-        suspects = graph.suspects
+        doubts = graph.pending.doubts
+        suspects = graph.pending.suspects
         (graph.unsent, graph.leaving) = ([], [:])
     }
 

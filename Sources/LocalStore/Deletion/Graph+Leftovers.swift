@@ -1,15 +1,15 @@
 /// What follows when a record no longer encloses another, and clearing away what nothing needs.
 extension Graph {
     func followBrokenNestings() throws {
-        let broken = brokenNestings
-        brokenNestings = []
+        let broken = pending.brokenNestings
+        pending.brokenNestings = []
         for (end, link) in broken {
             let claim = ClaimID(node: link.target, feed: link.feed)
             var node = try nodes.load(link.target)
-            suspects.append(claim)
+            pending.suspects.append(claim)
             leftovers.append(claim)
             guard node.isVisible else { continue }
-            doubts.add(node.id)
+            pending.doubts.add(node.id)
             if end.relationship.ownsNested, node.state.insert(.wasOwned).inserted { try save(node) }
             // A child's own way back would otherwise keep the link for good. It counts on while the child is sent.
             guard let inverse = shape.inverse(of: end), !inverse.isKey,
@@ -19,7 +19,7 @@ extension Graph {
             else { continue }
             back.flags.insert(.ended)
             try links(inverse).write(back)
-            unsettled.add(node.id)
+            pending.unsettled.add(node.id)
         }
     }
 

@@ -22,7 +22,7 @@ extension Graph {
             slot?.isListed = false
             slot?.isMissed = false
         }
-        suspects.append(claim)
+        pending.suspects.append(claim)
         try save(node)
     }
 }

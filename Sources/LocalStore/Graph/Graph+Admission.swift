@@ -7,9 +7,9 @@ extension Graph {
     private static let refusalLimit = 3
 
     func admit() throws {
-        while !arrivals.isEmpty || !revivals.isEmpty || !contested.isEmpty || uniqueChanges.hasAliasWork {
-            while let claim = revivals.popLast() { try revive(claim) }
-            while let id = arrivals.pop() {
+        while pending.mayAdmit || uniqueChanges.hasAliasWork {
+            while let claim = pending.revivals.popLast() { try revive(claim) }
+            while let id = pending.arrivals.pop() {
                 try checkCancellation()
                 guard try !journal.isVisible(id), refusals[id, default: 0] < Self.refusalLimit else { continue }
                 var node = try nodes.load(id)
@@ -24,11 +24,11 @@ extension Graph {
     func assumeSent(_ index: Int, in node: inout Node) throws {
         let feed = node.claims[index].feed
         node.claims[index].flags.insert(.sent)
-        suspects.append(ClaimID(node: node.id, feed: feed))
+        pending.suspects.append(ClaimID(node: node.id, feed: feed))
         try review(node.id)
         guard node.isVisible else { return }
-        unsettled.add(node.id)
-        revivals += try nested(in: node, feed: feed).map { ClaimID(node: $0, feed: feed) }
+        pending.unsettled.add(node.id)
+        pending.revivals += try nested(in: node, feed: feed).map { ClaimID(node: $0, feed: feed) }
         // Its statements will count from now on, which may be what a held row was waiting for.
         for end in shape.entities[node.entity].ends where shape.inverse(of: end)?.isRequired == true {
             for link in try links(end).from(node.id) { try review(link.target) }
@@ -55,9 +55,9 @@ extension Graph {
         try willChangePresence(of: node, isEntering: true)
         if !entity.unique.isEmpty { uniqueChanges.note(node.id, entity: node.entity, former: nil) }
         newcomers.insert(node.id)
-        doubts.add(node.id)
+        pending.doubts.add(node.id)
         for claim in node.claims where claim.isSent {
-            revivals += try nested(in: node, feed: claim.feed).map { ClaimID(node: $0, feed: claim.feed) }
+            pending.revivals += try nested(in: node, feed: claim.feed).map { ClaimID(node: $0, feed: claim.feed) }
         }
     }
 }

@@ -8,7 +8,7 @@ extension Graph {
     func remove(_ link: Link, at end: End) throws {
         try willChange(link, at: end)
         try links(end).delete(link)
-        if link.isNested { brokenNestings.append((end, link)) }
+        if link.isNested { pending.brokenNestings.append((end, link)) }
         if try !journal.isVisible(link.target) { disused.add(link.target) }
         if let alias = link.alias { disused.add(alias) }
     }
@@ -27,12 +27,14 @@ extension Graph {
             (link.target, link.since) = (before.target, before.since)
             guard link != before else { continue }
             added.append(link)
-            if before.isNested, !link.isNested { brokenNestings.append((end, before)) }
+            if before.isNested, !link.isNested { pending.brokenNestings.append((end, before)) }
         }
         for link in old.values.sorted(by: { $0.target < $1.target }) { try remove(link, at: end) }
         for link in added {
             try add(link, at: end)
-            if link.isNested, link.target < firstFreshNode { revivals.append(ClaimID(node: link.target, feed: feed)) }
+            if link.isNested, link.target < firstFreshNode {
+                pending.revivals.append(ClaimID(node: link.target, feed: feed))
+            }
             if let alias = link.alias { uniqueChanges.aliases.add(alias) }
         }
         let differs = !added.isEmpty || !old.isEmpty
@@ -51,7 +53,7 @@ extension Graph {
                 if link.isShown(by: claim) { link.flags.remove(.hidden) } else { link.flags.insert(.hidden) }
                 if link != before {
                     try add(link, at: end)
-                    if link.isNested, link.isHidden { brokenNestings.append((end, link)) }
+                    if link.isNested, link.isHidden { pending.brokenNestings.append((end, link)) }
                 } else if let inverse = shape.inverse(of: end), !inverse.isToMany {
                     // Among parents that name one child, a sent one wins.
                     linkChanges.toOnes.add(RowEnd(link.target, inverse))
@@ -79,11 +81,11 @@ extension Graph {
         let entity = shape.entities[node.entity]
         for end in entity.ends {
             if isEntering, !end.isToMany { linkChanges.toOnes.add(RowEnd(node.id, end)) }
-            if end.isOneToOne { contested.add(RowEnd(node.id, end)) }
+            if end.isOneToOne { pending.contested.add(RowEnd(node.id, end)) }
             guard node.claims.contains(where: { $0.given.contains(end.field) }) else { continue }
             for link in try links(end).from(node.id) where !link.isHidden && leaving[link.target] == nil {
                 if end.isPairwise { try notePair(link, at: end) }
-                if !isEntering, link.isNested { brokenNestings.append((end, link)) }
+                if !isEntering, link.isNested { pending.brokenNestings.append((end, link)) }
                 try touchTarget(of: link, at: end)
             }
         }
@@ -98,9 +100,9 @@ extension Graph {
                     guard !link.isHidden else { continue }
                     if end.isPairwise { try notePair(link, at: end) }
                     if !end.isToMany { linkChanges.toOnes.add(RowEnd(link.source, end)) }
-                    if end.canHold { doubts.add(link.source) }
+                    if end.canHold { pending.doubts.add(link.source) }
                 } else if isEntering, end.canHold {
-                    arrivals.add(link.source)
+                    pending.arrivals.add(link.source)
                 }
             }
         }
@@ -110,14 +112,14 @@ extension Graph {
     func reconsider(_ end: End, of id: Int) throws {
         linkChanges.toOnes.add(RowEnd(id, end))
         guard end.isOneToOne else { return }
-        contested.add(RowEnd(id, end))
+        pending.contested.add(RowEnd(id, end))
         for link in try links(end).from(id) { try touchTarget(of: link, at: end) }
     }
 
     func touchTarget(of link: Link, at end: End) throws {
         guard let inverse = shape.inverse(of: end) else { return }
         if !inverse.isToMany { linkChanges.toOnes.add(RowEnd(link.target, inverse)) }
-        if inverse.isOneToOne { contested.add(RowEnd(link.target, inverse)) }
+        if inverse.isOneToOne { pending.contested.add(RowEnd(link.target, inverse)) }
         if inverse.isRequired { try review(link.target) }
         if inverse.isBounded { linkChanges.bounded.add(RowEnd(link.target, inverse)) }
     }
@@ -127,8 +129,8 @@ extension Graph {
         if end.isPairwise { try notePair(link, at: end) }
         if end.isOrdered { try noteOrder(of: link.source, at: end) }
         if !end.isToMany { linkChanges.toOnes.add(RowEnd(link.source, end)) }
-        if end.isOneToOne { contested.add(RowEnd(link.source, end)) }
-        if end.canHold { doubts.add(link.source) }
+        if end.isOneToOne { pending.contested.add(RowEnd(link.source, end)) }
+        if end.canHold { pending.doubts.add(link.source) }
         try touchTarget(of: link, at: end)
     }
 }

@@ -21,7 +21,8 @@ extension Graph {
     }
 
     func isShown(_ link: Link) throws -> Bool {
-        let isInFlux = unsettled.contains(link.source) || unsent.contains(ClaimID(node: link.source, feed: link.feed))
+        let isInFlux =
+            pending.unsettled.contains(link.source) || unsent.contains(ClaimID(node: link.source, feed: link.feed))
         return try isInFlux ? link.isShown(by: current(link.source).claim(link.feed)) : !link.isHidden
     }
 
@@ -81,7 +82,7 @@ extension Graph {
 
     /// Queues every row that the contested one-to-ones may now fall to, or be taken from.
     func queueRivals() throws {
-        for item in contested.drain() {
+        for item in pending.contested.drain() {
             let end = shape.ends[item.end]
             guard let inverse = shape.inverse(of: end) else { continue }
             let rivals = try links(end).from(item.node).map(\.target) + links(inverse).to(item.node).map(\.source)

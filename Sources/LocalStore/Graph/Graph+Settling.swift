@@ -5,11 +5,11 @@ extension Graph {
     /// removes them; that may queue more, though two rounds are usual.
     func settle() throws {
         var waiting = try nodes.waiting(.denied) + nodes.waiting(.spared)
-        arrivals.add(contentsOf: try nodes.waiting([.held, .duplicate]))
+        pending.arrivals.add(contentsOf: try nodes.waiting([.held, .duplicate]))
         repeat {
             try followBrokenNestings()
             try admit()
-            doubts.add(contentsOf: waiting)
+            pending.doubts.add(contentsOf: waiting)
             let departures = try Departures.decide(in: self)
             try apply(departures)
             try noteDenials(departures, before: waiting)
@@ -20,10 +20,7 @@ extension Graph {
         try logLinkChanges()
     }
 
-    var hasWork: Bool {
-        !(arrivals.isEmpty && revivals.isEmpty && suspects.isEmpty && doubts.isEmpty && unsettled.isEmpty
-            && contested.isEmpty && brokenNestings.isEmpty && condemned.isEmpty && !uniqueChanges.hasAliasWork)
-    }
+    var hasWork: Bool { !pending.isEmpty || uniqueChanges.hasAliasWork }
 
     /// The rows that are older than their entity's `expire`.
     func expiredRows() throws -> [Int] {
@@ -59,15 +56,15 @@ extension Graph {
             }
             try settleClaims(&node)
             // What it lacked may have been asked for by a claim that turned out not to be sent.
-            if departures.unsentNodes.contains(id), try isSent(node) { arrivals.add(id) }
+            if departures.unsentNodes.contains(id), try isSent(node) { pending.arrivals.add(id) }
         }
-        unsettled.add(contentsOf: departures.unsentNodes.items)
-        for id in unsettled.items where leaving[id] == nil {
+        pending.unsettled.add(contentsOf: departures.unsentNodes.items)
+        for id in pending.unsettled.items where leaving[id] == nil {
             var node = try nodes.load(id)
             try settleClaims(&node)
-            if try !node.isVisible && isSent(node) { arrivals.add(id) }
+            if try !node.isVisible && isSent(node) { pending.arrivals.add(id) }
         }
-        (unsettled, unsent, leaving, newcomers) = (Worklist(), [], [:], [])
+        (pending.unsettled, unsent, leaving, newcomers) = (Worklist(), [], [:], [])
         isFirstRound = false
     }
 

@@ -37,24 +37,7 @@ final class Graph {
     /// The feeds that a batch delete has made forget a row.
     var forgetfulFeeds: Set<Int> = []
 
-    // What `settle` has still to look at.
-
-    /// Absent rows that may now enter.
-    var arrivals = Worklist<Int>()
-    /// Claims that a sent record now encloses.
-    var revivals: [ClaimID] = []
-    /// Claims that may no longer be sent.
-    var suspects: [ClaimID] = []
-    /// Rows that may have to leave.
-    var doubts = Worklist<Int>()
-    /// Rows that a batch delete names.
-    var condemned: [Int] = []
-    /// Nodes where a claim's `sent` has changed, and its fields and links have yet to follow.
-    var unsettled = Worklist<Int>()
-    /// One-to-ones where another statement may now be the latest.
-    var contested = Worklist<RowEnd>()
-    /// Nested links that their record has dropped, or that no longer show.
-    var brokenNestings: [(end: End, link: Link)] = []
+    var pending = Pending()
     /// Unsent claims that nothing may keep any more.
     var leftovers: [ClaimID] = []
     /// Absent nodes that nothing may name any more.
@@ -104,7 +87,7 @@ final class Graph {
     func avoid(_ rejections: Rejections) {
         duplicates = rejections.duplicates
         shunned = rejections.shunned
-        doubts.add(contentsOf: duplicates.sorted())
+        pending.doubts.add(contentsOf: duplicates.sorted())
     }
 
     func rows(_ entity: Int) -> RowTable {
@@ -162,6 +145,6 @@ final class Graph {
 
     /// Queues a row whose needs, or whose presence, may have changed.
     func review(_ id: Int) throws {
-        if try journal.isVisible(id) { doubts.add(id) } else { arrivals.add(id) }
+        if try journal.isVisible(id) { pending.doubts.add(id) } else { pending.arrivals.add(id) }
     }
 }

@@ -94,7 +94,7 @@ extension Graph {
         for (rank, row) in uniqueChanges.rows.enumerated().reversed() { ranks[row.id] = rank }
         var conflicts: [Conflict] = []
         var losers: Set<Int> = []
-        var pending: [(id: Int, entity: EntityShape)] = []
+        var reverting: [(id: Int, entity: EntityShape)] = []
         func lose(_ id: Int, to keeper: Int, _ columns: [Int], _ values: [Value], _ entity: EntityShape) throws {
             guard id != keeper, losers.insert(id).inserted else { return }
             let names = columns.map { entity.columns[$0].name }.joined(separator: ", ")
@@ -106,7 +106,7 @@ extension Graph {
                 Conflict(
                     node: id, message: message, optionalAttributes: Set(optional.map(\.element)),
                     isConsequence: losers.contains(keeper)))
-            pending.append((id, entity))
+            reverting.append((id, entity))
         }
         for (id, index) in uniqueChanges.rows where try journal.isVisible(id) && !losers.contains(id) {
             let entity = shape.entities[index]
@@ -124,7 +124,7 @@ extension Graph {
                 for holder in holders { try lose(holder, to: keeper, columns, values, entity) }
             }
         }
-        while let (id, entity) = pending.popLast() {
+        while let (id, entity) = reverting.popLast() {
             guard let former = uniqueChanges.formerValues[id] else { continue }
             for columns in entity.unique {
                 let values = columns.map { former[$0] }

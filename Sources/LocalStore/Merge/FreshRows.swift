@@ -86,7 +86,7 @@ final class FreshRows {
         try insertRow(id, entity: entity, key: record.key, body: record.body, claim: &claim)
 
         if !entity.requiredAttributes.allSatisfy(claim.given.contains) || merge.parentEntity == record.entity {
-            graph.doubts.add(id)
+            graph.pending.doubts.add(id)
         }
         if !entity.unique.isEmpty { graph.uniqueChanges.note(id, entity: record.entity, former: nil) }
         var slot = entry.slot
@@ -141,21 +141,21 @@ final class FreshRows {
             try graph.links(end).add(link, to: linkBatch(end))
             position += 1
             if link.isNested, link.target < ids.lowerBound {
-                graph.revivals.append(ClaimID(node: link.target, feed: link.feed))
+                graph.pending.revivals.append(ClaimID(node: link.target, feed: link.feed))
             }
             guard !link.isHidden else { continue }
             isStated = true
             if try queueTarget(of: link, at: end) {
                 partnerKey = stated.target
             } else if end.needsTarget {
-                graph.doubts.add(id)
+                graph.pending.doubts.add(id)
             }
         }
-        if end.isOneToOne, isStated || end.isRequired { graph.contested.add(RowEnd(id, end)) }
+        if end.isOneToOne, isStated || end.isRequired { graph.pending.contested.add(RowEnd(id, end)) }
         if !isStated, let key = try parents.parentKey(of: id, at: end) {
             partnerKey = key
         } else if !isStated, end.isRequired {
-            graph.doubts.add(id)
+            graph.pending.doubts.add(id)
         }
         guard !end.isToMany, !end.isKey else { return }
         if let partnerKey { return row.values.append(partnerKey) }

@@ -81,11 +81,11 @@ extension Merge {
         if !claim.isSent { try graph.assumeSent(index, in: &node) }
         if node.isVisible, node.claims.count == 1 { try graph.writeAttributes(of: node) }
         if !node.isVisible {
-            graph.arrivals.add(node.id)
+            graph.pending.arrivals.add(node.id)
         } else if node.claims.count > 1 {
             // Another feed's fields and to-ones may now lose, or win.
-            graph.unsettled.add(node.id)
-            graph.doubts.add(node.id)
+            graph.pending.unsettled.add(node.id)
+            graph.pending.doubts.add(node.id)
             for end in shape.entities[node.entity].ends where !end.isToMany && claim.given.contains(end.field) {
                 try graph.reconsider(end, of: node.id)
             }

@@ -53,7 +53,7 @@ extension Merge {
                 let id = try part.key.withSlice({ try graph.find(entity: parentEntity, key: $0) })
             else { continue }
             try graph.review(id)
-            graph.unsettled.add(id)
+            graph.pending.unsettled.add(id)
         }
     }
 

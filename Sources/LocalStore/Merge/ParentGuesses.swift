@@ -52,6 +52,6 @@ final class ParentGuesses {
         // The guess may be wrong where two parents name the child, or where a stored parent's record may not count.
         guard earlier != 0 || !merge.intake.table.entries[parent].flags.contains(.fresh) else { return }
         merge.graph.linkChanges.toOnes.add(RowEnd(child, inverse))
-        if inverse.isRequired { merge.graph.doubts.add(child) }
+        if inverse.isRequired { merge.graph.pending.doubts.add(child) }
     }
 }

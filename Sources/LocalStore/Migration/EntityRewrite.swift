@@ -81,10 +81,10 @@ final class EntityRewrite {
             var slot = DigestSlot(key: hash, node: node.id)
             slot.isListed = claim.isListed
             try graph.digests.edit(id) { $0 = slot }
-            if losesEnclosers, !claim.isListed { graph.suspects.append(id) }
+            if losesEnclosers, !claim.isListed { graph.pending.suspects.append(id) }
         }
         try graph.nodes.save(node)
-        guard let oldRow else { return graph.arrivals.add(node.id) }
+        guard let oldRow else { return graph.pending.arrivals.add(node.id) }
 
         let attributes = new.attributes.map { graph.value(of: $0, in: node) }
         try graph.rows(new.index).insert(node.id, values: key + attributes + toOneValues(from: oldRow))
@@ -92,7 +92,7 @@ final class EntityRewrite {
             try graph.journal.noteUpdated(node.id, entity: new.index)
         }
         if !new.unique.isEmpty { graph.uniqueChanges.note(node.id, entity: new.index, former: nil) }
-        if changesLinks || !new.requiredAttributes.allSatisfy(node.shows) { graph.doubts.add(node.id) }
+        if changesLinks || !new.requiredAttributes.allSatisfy(node.shows) { graph.pending.doubts.add(node.id) }
         for end in new.ends where changesLinks && !end.isToMany { graph.linkChanges.toOnes.add(RowEnd(node.id, end)) }
     }
 
