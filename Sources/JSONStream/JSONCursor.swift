@@ -91,7 +91,7 @@ package final class JSONCursor {
 
     /// Checks that nothing follows the top-level value, in the text or else on its line.
     package func endDocument() throws {
-        guard let byte = try nextByte(stopsAtLineBreak: isLineBound), byte != 0x0a else { return }
+        guard let byte = try nextByte(stopsAtLineBreak: isLineBound), byte != 0x0a, byte != 0x0d else { return }
         throw error(.trailingText)
     }
 
@@ -114,7 +114,7 @@ package final class JSONCursor {
             while position < window.count {
                 let byte = window.slice[position]
                 if byte > 0x20 || byte != 0x20 && byte != 0x0a && byte != 0x0d && byte != 0x09 { return byte }
-                if byte == 0x0a, stopsAtLineBreak { return byte }
+                if stopsAtLineBreak, byte == 0x0a || byte == 0x0d { return byte }
                 if byte == 0x0a, isLineBound, depth > 0 { throw error(.lineBreak) }
                 position += 1
             }

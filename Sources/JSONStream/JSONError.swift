@@ -82,6 +82,7 @@ package struct JSONError: Error, Sendable, Equatable, CustomStringConvertible {
 
     private var foundText: String {
         guard let first = found.first else { return "nothing" }
+        if found.starts(with: [0xef, 0xbb, 0xbf]) { return "a byte order mark" }
         guard (0x21..<0x7f).contains(first) else { return "byte 0x\(first < 16 ? "0" : "")\(String(first, radix: 16))" }
         let word = found.prefix { (0x61...0x7a).contains($0 | 0x20) }
         return "'\(String(decoding: word.isEmpty ? [first] : word, as: UTF8.self))'"

@@ -69,7 +69,8 @@ package final class ValueConverter {
             guard value.isFinite else { throw .outOfRange }
             return .real(value)
         case .boolean:
-            return .integer(try truth(of: text, kind: scalar.kind) ? 1 : 0)
+            guard let truth = scalar.truth else { throw .wrongType }
+            return .integer(truth ? 1 : 0)
         case .enumeration:
             guard let spelling = spellings.find(text) ?? spellings.findIgnoringCase(text) else { throw .wrongType }
             return .text(spelling)
@@ -88,22 +89,5 @@ package final class ValueConverter {
     private func withoutMarks(_ text: ByteSlice) -> ByteSlice {
         guard let marks else { return text }
         return marks.normalize(text, into: &unmarked) ? unmarked.slice : .empty
-    }
-
-    private func truth(of text: ByteSlice, kind: JSONKind) throws(ConversionFault) -> Bool {
-        if kind == .boolean { return text.count == 4 }
-        if kind == .number {
-            guard let (value, isExact) = DecimalNumber(text)?.scaled(), isExact, value == 0 || value == 1 else {
-                throw .wrongType
-            }
-            return value == 1
-        }
-        var cursor = TextCursor(text)
-        let isTrue = cursor.take(word: "true") || cursor.take(word: "yes") || cursor.take(word: "y") || cursor.take("1")
-        if !isTrue {
-            _ = cursor.take(word: "false") || cursor.take(word: "no") || cursor.take(word: "n") || cursor.take("0")
-        }
-        guard cursor.isAtEnd else { throw .wrongType }
-        return isTrue
     }
 }

@@ -76,6 +76,7 @@ package final class PageMapper {
         }
         for list in plan.lists where list.isFirst || page.recordsBefore == 0 { list.nextIndex = page.recordsBefore }
         var found: [Path: JSONLiteral] = [:]
+        if finders.count == 1, finders[0].readsLines, plan.outlinePaths.isEmpty { try finders[0].readLines() }
         // In NDJSON each line is a document.
         var line = 0
         while try !cursor.isAtEnd() {
@@ -107,7 +108,8 @@ package final class PageMapper {
         read(plan.wanted, into: &found)
         guard let selector = plan.error, let item = selector.item(in: extractFrame) else { return }
         try selector.forEachMatch(below: item) { match in
-            guard case .json(let value) = match, !value.isEmptyOrFalse else { return }
+            guard case .json(let value) = match, !value.isEmptyContainer, !match.saysNo(scratch: &extractFrame.text)
+            else { return }
             let (place, quote) = (selector.path?.shown ?? "", value.raw.jsonExcerpt(limit: 500))
             throw Failure(.serverError, "the server reports an error at `\(place)`: \(quote)")
         }
@@ -135,13 +137,5 @@ package final class PageMapper {
 }
 
 extension JSONValue {
-    fileprivate var isEmptyOrFalse: Bool {
-        switch kind {
-        case .null: true
-        case .boolean: !isTrue
-        case .number: false
-        case .string: string.written.isEmpty
-        case .array, .object: raw.dropFirst().dropLast().allSatisfy { $0 <= 0x20 }
-        }
-    }
+    fileprivate var isEmptyContainer: Bool { isContainer && raw.dropFirst().dropLast().allSatisfy { $0 <= 0x20 } }
 }

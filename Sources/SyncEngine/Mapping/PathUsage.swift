@@ -1,3 +1,5 @@
+import Model
+
 /// Which mapped paths have matched something. The mappers of one refresh add theirs up.
 package struct PathUsage: Sendable, Equatable {
     struct Field: Sendable, Equatable {
@@ -23,8 +25,5 @@ package struct PathUsage: Sendable, Equatable {
     }
 
     /// One for each path that was looked for and never found.
-    package var warnings: [String] {
-        var seen: Set<String> = []
-        return fields.filter { !$0.hasMatched }.compactMap(\.warning).filter { seen.insert($0).inserted }
-    }
+    package var warnings: [String] { fields.filter { !$0.hasMatched }.compactMap(\.warning).withoutRepeats() }
 }

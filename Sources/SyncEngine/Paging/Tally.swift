@@ -59,8 +59,8 @@ struct Tally {
 
     private static func truth(_ value: JSONLiteral) -> Bool {
         switch value {
-        case .number(let text): Double(text) != 0
-        case .string(let text): !["", "false", "0", "no", "n"].contains(text.lowercased())
+        case .number(let text): !text.withSlice { Scalar(.number, $0).saysNo }
+        case .string(let text): !text.withSlice { Scalar(.string, $0).saysNo }
         default: !value.isNothing
         }
     }

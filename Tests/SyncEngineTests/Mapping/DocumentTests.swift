@@ -17,6 +17,7 @@ import Testing
             ("records: a", #"{"a":[{"id":8},{"id":9}],"\u0061":[{"id":1}]}"#, ["a[0]"]),
             ("records: a, null_is_empty: true", #"{"a":null}"#, []),
             ("format: ndjson", "{\"id\":1}\r\n\r\n {\"id\":2} ", ["[0]", "[1]"]),
+            ("format: ndjson", "{\"id\":1}\r{\"id\":2}\r", ["[0]", "[1]"]),
             ("format: ndjson", "", []),
         ]
         for (options, body, paths) in cases {
@@ -51,6 +52,8 @@ import Testing
             "{\"id\":1,\"value\":\"a\n{\"id\":3}\n": "the line ends inside its record at line 1",
             "{\"id\":1} {\"id\":2}": "after the end of the value at line 1, column 10",
             "{\"id\":1}\n{\"id\"": "cut short",
+            "{\"id\":1}\n\u{feff}{\"id\":2}": "found a byte order mark at line 2, column 1",
+            "[\n{\"id\":1}\n]": "set `format: json`",
         ]
         for (body, words) in cases {
             #expect(MappedPage.failure(feed: "entity: item", body) { $0.path = "/a.jsonl" }.contains(words))
@@ -70,7 +73,7 @@ import Testing
     }
 
     @Test func theErrorMemberFailsAPageUnlessItIsEmpty() {
-        let results = ["null", "false", "[ ]", "{}", "\"\"", #"[{"message": "down"}]"#].map {
+        let results = ["null", "false", "0", #""false""#, "[ ]", "{}", "\"\"", #"[{"message": "down"}]"#].map {
             MappedPage.failure(feed: "entity: item, records: data, error: errors", #"{"data":[],"errors":\#($0)}"#)
         }
         #expect(results.dropLast().allSatisfy { $0 == "no failure: []" })

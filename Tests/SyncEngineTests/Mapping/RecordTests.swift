@@ -64,6 +64,33 @@ import Testing
         #expect(page.records == ["item(1) tombstone", "item(2)"] && page.summary.accepted == 2)
     }
 
+    @Test func aTombstoneThatSaysNoIsNone() throws {
+        func isTombstone(_ value: String) throws -> Bool {
+            try MappedPage(feed: "entity: item, deleted: gone", #"{"id":1,"gone":\#(value)}"#).records != ["item(1)"]
+        }
+        #expect(try ["null", "false", "0", "0.0", #""0""#, #"" False""#, #""N""#, #""""#].filter(isTombstone) == [])
+        #expect(try ["true", "1", "1750000000", #""true""#, #""never""#, "{}", "[]"].allSatisfy(isTombstone))
+    }
+
+    @Test func aBooleanInWhereMatchesItsSpellings() throws {
+        let records = ["true", #""True""#, "1", #""yes""#, "0", #""no""#, "2", #""on""#].enumerated()
+        let body = "[" + records.map { #"{"id":\#($0),"live":\#($1)}"# }.joined(separator: ",") + "]"
+        #expect(
+            try MappedPage(feed: "entity: item, where: {live: true}", body).records == (0...3).map { "item(\($0))" })
+        #expect(try MappedPage(feed: "entity: item, where: {live: false}", body).records == ["item(4)", "item(5)"])
+    }
+
+    @Test func aDocumentTakenForARecordPointsAtItsList() throws {
+        let page = try MappedPage(feed: "entity: item", #"{"pages":[1],"none":[],"results":[{"id":1}]}"#)
+        #expect(page.spool.problems.first?.message.hasSuffix("are in `results`, set `records` to that") == true)
+    }
+
+    @Test func aWarningWithNoSimilarNameListsTheUnreadMembers() throws {
+        let page = try MappedPage(
+            feed: "entity: item, map: {id: a.id, value: a.cost}", #"{"a":{"id":1,"price":2,"tax":3}}"#)
+        #expect(page.mapper.warnings.first?.hasSuffix("The nearest members are `a.price`, `a.tax`") == true)
+    }
+
     @Test func theRowOfAForEachIsTheParent() throws {
         let page = try MappedPage(
             MappedPage.items + ", repo: {key: name, attributes: {name: text, open: boolean}}",
@@ -82,7 +109,7 @@ import Testing
         #expect(
             page.mapper.warnings == [
                 "no record has `info.nmae`, which item.a reads. The nearest member is `info.name`",
-                "no record has `zzz`, which item.c reads",
+                "no record has `zzz`, which item.c reads. The nearest member is `info`",
                 "no record has `place`, which item.place reads. The nearest member is `info.place`"
                     + ". Map the field to that, or to null if this feed does not fill it",
             ])

@@ -66,6 +66,9 @@ final class PageText: ByteSource {
         case .trailingText where !isNDJSON && error.line > 1 && error.column == 1:
             let hint = "If each line is a record, set `format: ndjson`."
             return Failure(.badDocument, "the body is not valid JSON: \(error)", hint: hint)
+        case .lineBreak where error.line == 1:
+            let hint = "If the body is one document, set `format: json`."
+            return Failure(.badDocument, "the body is not valid NDJSON: \(error)", hint: hint)
         case .expectedValue where error.line == 1 && error.column == 1:
             return Failure(.badDocument, "the body is not \(format): \(error). It starts: \(excerpt(at: 0))")
         default:

@@ -3,12 +3,14 @@ import JSONStream
 import Model
 
 /// One condition of a `where`. YAML leaves it open whether `7` is a number, so scalars compare by their text.
+/// A number or a boolean also matches its other spellings.
 final class Filter {
     let selector: Selector
     private let isNegated: Bool
     private let takesNull: Bool
     private let words: WordList
     private let numbers: [CursorRank]
+    private let truths: [Bool]
     private let containers: WordList
     private let canonical = CanonicalJSON()
     private var scratch = ByteBuffer()
@@ -19,6 +21,7 @@ final class Filter {
         takesNull = condition.values.contains(.null)
         words = WordList(condition.values.compactMap(\.scalarText))
         numbers = condition.values.compactMap { if case .number = $0 { CursorRank($0) } else { nil } }
+        truths = [true, false].filter { condition.values.contains(.boolean($0)) }
         let json = Attribute(name: "", type: .json)
         containers = WordList(
             condition.values.compactMap { literal in
@@ -46,6 +49,7 @@ final class Filter {
         guard let scalar = item.scalar(scratch: &scratch) else { return false }
         if scalar.kind == .null { return takesNull }
         if words.find(scalar.text) != nil { return true }
+        if !truths.isEmpty, let truth = scalar.truth, truths.contains(truth) { return true }
         return scalar.kind == .number && !numbers.isEmpty
             && numbers.contains(CursorRank(scalar.text, scratch: &scratch))
     }

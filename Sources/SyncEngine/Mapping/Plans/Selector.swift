@@ -27,6 +27,8 @@ enum Item {
             return value.string.decoded(scratch: &scratch).map { Scalar(.string, $0) }
         }
     }
+
+    func saysNo(scratch: inout ByteBuffer) -> Bool { container == nil && scalar(scratch: &scratch)?.saysNo == true }
 }
 
 /// The member names that a feed reads in its records, each with a number.
@@ -79,6 +81,8 @@ final class Selector {
     @exclusivity(unchecked) var misses = 0
     /// A member that a record had in its place.
     var nearest: Path?
+    /// The members that a record had where the path stopped.
+    var neighbours: [Path] = []
 
     init(_ source: FieldMap.Source, symbols: inout Symbols) {
         var steps = PlainArray<Step>()

@@ -36,12 +36,22 @@ struct SelectorSet {
             guard each.selector.misses > 0, each.isExplicit || nearest != nil, let path = each.selector.path else {
                 return PathUsage.Field(hasMatched: each.selector.hasMatched)
             }
-            var hint = nearest.map { ". The nearest member is `\($0.shown)`" } ?? ""
+            var hint = nearest.map { ". The nearest member is `\($0.shown)`" } ?? Self.hint(each.selector, read: read)
             if !each.isExplicit { hint += ". Map the field to that, or to null if this feed does not fill it" }
             return PathUsage.Field(
                 hasMatched: each.selector.hasMatched,
                 warning: "no record has `\(path.shown)`, which \(each.field) reads\(hint)")
         }
         return usage
+    }
+
+    /// With no similar name to offer, the members that nothing reads are the likeliest.
+    private static func hint(_ selector: Selector, read: Set<Path>) -> String {
+        let unread = selector.neighbours.filter { !read.contains($0) }
+        let members = unread.isEmpty ? selector.neighbours : unread
+        guard !members.isEmpty else { return "" }
+        let shown = members.prefix(5).map { "`\($0.shown)`" }.joined(separator: ", ")
+        return
+            ". The nearest \(members.count == 1 ? "member is" : "members are") \(shown)\(members.count > 5 ? ", …" : "")"
     }
 }

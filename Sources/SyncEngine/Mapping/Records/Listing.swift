@@ -72,7 +72,7 @@ final class Listing {
         if let item = feed.cursor?.watchedItem(in: frame), let scalar = item.scalar(scratch: &frame.text) {
             cursor?.consider(scalar, scratch: &scratch)
         }
-        let isTombstone = feed.deleted?.item(in: frame).map(Self.marksTombstone) ?? false
+        let isTombstone = feed.deleted?.item(in: frame)?.saysNo(scratch: &scratch) == false
         var hasKey = false
         if list.filters.isEmpty || passesFilters(of: list, isTombstone: isTombstone) {
             hasKey = try map(list.plan, isTombstone: isTombstone)
@@ -93,11 +93,6 @@ final class Listing {
         if outcome == .stored { tally.accepted += 1 }
         if outcome == .rejected || outcome == .rejectedWithoutKey { tally.rejected += 1 }
         return outcome != .rejectedWithoutKey && outcome != .expiredWithoutKey
-    }
-
-    private static func marksTombstone(_ item: Item) -> Bool {
-        guard case .json(let value) = item else { return true }
-        return value.kind != .null && (value.kind != .boolean || value.isTrue)
     }
 
     private func passesFilters(of list: FeedPlan.List, isTombstone: Bool) -> Bool {

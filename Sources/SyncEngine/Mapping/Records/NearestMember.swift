@@ -31,6 +31,9 @@ extension Selector {
             record.raw.count <= Self.searchLimit, let tree = try? JSONLiteral(parsing: record.raw)
         else { return }
         nearest = tree.nearestSteps(to: path.steps[...]).map { Path(root: path.root, steps: $0) }
+        if neighbours.isEmpty {
+            neighbours = tree.members(along: path.steps[...]).map { Path(root: path.root, steps: $0) }
+        }
     }
 
     private func reachesItsEnd(in frame: Frame) -> Bool {
@@ -56,6 +59,17 @@ extension JSONLiteral {
         return nil
     }
 
+    /// The steps to the first members of the last object that `steps` reach.
+    fileprivate func members(along steps: ArraySlice<Path.Step>) -> [[Path.Step]] {
+        guard case .object(let members) = self else { return [] }
+        if case .member(let name)? = steps.first,
+            let inner = self[String(decoding: name, as: UTF8.self)]?.members(along: steps.dropFirst()), !inner.isEmpty
+        {
+            return inner.map { [.member(name)] + $0 }
+        }
+        return members.prefix(100).map { [.member(Array($0.name.utf8))] }
+    }
+
     private func respelling(_ steps: ArraySlice<Path.Step>) -> [Path.Step]? {
         guard var step = steps.first else { return [] }
         var next: JSONLiteral?
@@ -71,6 +85,28 @@ extension JSONLiteral {
         default: break
         }
         return next?.respelling(steps.dropFirst()).map { [step] + $0 }
+    }
+}
+
+extension JSONValue {
+    /// The first member that is an array of objects, whether or not the reader kept it.
+    var firstListOfObjects: Path? {
+        let cursor = JSONCursor(ArraySource(raw.array))
+        func find() throws -> Path? {
+            guard try cursor.peek() == .object else { return nil }
+            try cursor.enter()
+            while let name = try cursor.nextMember()?.text {
+                if try cursor.peek() == .array {
+                    let place = cursor.place
+                    try cursor.enter()
+                    if try cursor.nextElement(), try cursor.peek() == .object { return Path(member: name) }
+                    cursor.seek(to: place)
+                }
+                try cursor.skip()
+            }
+            return nil
+        }
+        return try? find()
     }
 }
 

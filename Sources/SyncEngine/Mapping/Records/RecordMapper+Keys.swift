@@ -74,6 +74,10 @@ extension RecordMapper {
         var message = "the key \(name) is missing: there is no `\(path.shown)`"
         if case .json(let record)? = selector.start(in: frame) {
             message += " in \(record.raw.jsonExcerpt(limit: 120))"
+            if self.path.isEmpty, let list = record.firstListOfObjects {
+                message += ". If the records are in `\(list.shown)`, set `records` to that"
+                return rejection("missing_key", message, at: selector, in: frame)
+            }
         }
         if let nearest = selector.nearest { message += ". The nearest member is `\(nearest.shown)`" }
         return rejection("missing_key", message, at: selector, in: frame)
