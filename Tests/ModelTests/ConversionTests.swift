@@ -23,6 +23,7 @@ private let accepted: [AttributeType: KeyValuePairs<String, String>] = [
         "9223372036854775807": "9223372036854775807", "-9223372036854775808": "-9223372036854775808", "5.0": "5",
         "1e3": "1000", #"" 5 ""#: "5", #""04""#: "4", #""+4""#: "4", #""""#: "null", "1200e-2": "12", "-0": "0",
         "9007199254740993.0": "9007199254740993", "0e99999999999999999999": "0", "0.05e2": "5",
+        "1.000": "1", #""1.0""#: "1", #""1.0000""#: "1", #""0.000""#: "0", #""1234.000""#: "1234", #""1.0e3""#: "1000",
     ],
     .real: [
         #""32.3800""#: "32.38", "5e-324": "5e-324", "1.7976931348623157e308": "1.7976931348623157e+308",
@@ -53,14 +54,19 @@ private let refused: [AttributeType: KeyValuePairs<String, String>] = [
         "9223372036854775808": "too large", "-9223372036854775809": "too large", "1e19": "too large",
         "1e99999999999999999999": "too large", "1.5": "not a whole", "-1e-9": "not a whole",
         #""1,358""#: "`thousands`", #""many""#: "`nulls`", "true": "not an integer", #""0x10""#: "not an integer",
+        #""1.200""#: #"whole number. If the point groups thousands, set `thousands: ".", decimal: ","`"#,
+        #""-12.000""#: #"and if not, `decimal: "."`"#,
     ],
     .real: [
         "1e999": "too large", #""NaN""#: "not a real", #""1,5""#: "`decimal`", #""1e""#: "not a", #"".""#: "not a",
     ],
-    .boolean: ["2": "not a boolean", #""maybe""#: "not a boolean", #""yep""#: "not a boolean", "0.5": "not a boolean"],
+    .boolean: [
+        "2": "not a boolean", #""on""#: "yes or no, y or n", #""yep""#: "not a boolean", "0.5": "not a boolean",
+    ],
     .enumeration: [#""Fish\u001b""#: #""Fish\u001b" is not one of Herbivore, Écureuil"#],
     .timestamp: [
-        "1700000000": "`format`", #""03/04/2025""#: "`format`", #""20250729""#: "epoch_s",
+        "1700000000": "`format`", #""03/04/2025""#: "`format`", "1700000000000": "epoch_ms",
+        #""04032025""#: "%d%m%Y", "2025030410": #""%Y%m%d%H"` in the map, and if it counts seconds"#,
         #""2023-02-29T00:00:00Z""#: "does not exist", #""2025-01-01T24:00:01""#: "does not exist",
         #""0000-01-01T00:00+01:00""#: "outside the years", #""2025-01-01T10:00 PST""#: "not a timestamp",
     ],
@@ -85,6 +91,32 @@ private let refused: [AttributeType: KeyValuePairs<String, String>] = [
         served(json, as: .integer) { $0.thousands = "," }.prefix(7)
     }
     #expect(english == ["1358", "1234567", "refused", "refused"])
+}
+
+@Test func theOptionThatAHintNamesSettlesThePoint() {
+    #expect(served(#""1.000""#, as: .integer) { ($0.thousands, $0.decimal) = (".", ",") } == "1000")
+    #expect(served(#""1.000""#, as: .integer) { $0.decimal = "." } == "1")
+}
+
+@Test func marksThatLookAlikeReadAlike() {
+    let french = [#""1 234,5""#, #""1\u00a0234,5""#, #""1\u202f234,5""#, #""\u22121\u2009234,5""#]
+    for mark in [" ", "\u{a0}"] {
+        let results = french.map { json in served(json, as: .real) { ($0.thousands, $0.decimal) = (mark, ",") } }
+        #expect(results == ["1234.5", "1234.5", "1234.5", "-1234.5"])
+    }
+    #expect(served(#""1’234'567""#, as: .integer) { $0.thousands = "'" } == "1234567")
+    let misfit = served(#""1.234,5""#, as: .real) { $0.decimal = "," }
+    #expect(misfit.hasSuffix(#"the map, which has no `thousands` and `decimal: ","`."#))
+}
+
+@Test(arguments: [
+    (#""20250304""#, "%Y%m%d", "04T00:00:00"), ("20250304", "%Y%m%d", "04T00:00:00"), ("202503", "%Y%m", "01T00:00:00"),
+    ("202503041015", "%Y%m%d%H%M", "04T10:15:00"), (#""20250304101530""#, "%Y%m%d%H%M%S", "04T10:15:30"),
+])
+func aDateWithoutMarksIsToldItsPattern(json: String, pattern: String, rest: String) {
+    let refusal = served(json, as: .timestamp)
+    #expect(refusal.contains("`format: \"\(pattern)\"`") && !refusal.contains("epoch"))
+    #expect(served(json, as: .timestamp) { $0.timeFormat = .pattern(pattern) } == "\"2025-03-\(rest).000000Z\"")
 }
 
 @Test func trimComesBeforeNulls() {

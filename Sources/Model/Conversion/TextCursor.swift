@@ -35,6 +35,12 @@ struct TextCursor {
 
     mutating func take(word: String) -> Bool { take(word: word.utf8) }
 
+    mutating func take(bytes: [UInt8]) -> Bool {
+        guard text.has(bytes, at: position) else { return false }
+        position += bytes.count
+        return true
+    }
+
     mutating func skipSpaces() {
         while next == 0x20 || next == 0x09 { position += 1 }
     }

@@ -18,6 +18,14 @@ extension ValueConverter {
         switch fault {
         case .notWhole:
             return Failure(.badValue, "\(shown) is not a whole number")
+        case .ambiguousPoint:
+            let grouping = "If the point groups thousands, set `thousands: \".\", decimal: \",\"` in the map"
+            guard DecimalNumber(scalar.text.trimmed)?.scaled()?.isExact == true else {
+                return Failure(.badValue, "\(shown) is not a whole number", hint: grouping + ".")
+            }
+            return Failure(
+                .badValue, "\(shown) can be read as two different integers",
+                hint: grouping + ", and if not, `decimal: \".\"`.")
         case .outOfRange where attribute.type == .timestamp || attribute.type == .date:
             let hint = reading.timeFormat == nil ? nil : "Check that `format` names the right unit."
             return Failure(.badValue, "\(shown) lies outside the years 0 to 9999", hint: hint)
@@ -55,16 +63,51 @@ extension ValueConverter {
         switch attribute.type {
         case .integer where hasDigits, .real where hasDigits:
             guard text.allSatisfy({ "0123456789+-.,' _".utf8.contains($0) || $0 >= 0x80 }) else { return nil }
-            return "Say what its marks mean with `decimal` or `thousands` in the map, as in `decimal: \",\"`."
+            return marksHint
         case .timestamp where hasDigits, .date where hasDigits:
-            guard reading.timeFormat == nil else { return nil }
-            return DecimalNumber(text) == nil
-                ? "Say how it is written with `format` in the map, as in `format: \"%d/%m/%Y\"`."
-                : "Say what it counts with `format` in the map: epoch_s, epoch_ms or epoch_us."
+            return reading.timeFormat == nil ? Self.formatHint(for: text) : nil
+        case .boolean:
+            return "A boolean is true or false, 1 or 0, yes or no, y or n. The type `enum` takes other values, "
+                + "and `nulls` in the map lists those that stand for none."
         case .text, .json, .enumeration:
             return nil
         default:
             return scalar.kind == .string ? "If it stands for no value, list it under `nulls` in the map." : nil
         }
+    }
+
+    private var marksHint: String {
+        guard reading.thousands != nil || reading.decimal != nil else {
+            return "Say what its marks mean with `decimal` or `thousands` in the map, as in `decimal: \",\"`."
+        }
+        let thousands = reading.thousands.map { "`thousands: \($0.withSlice(\.quoted))`" } ?? "no `thousands`"
+        return "Its marks do not fit the map, which has \(thousands) and "
+            + "`decimal: \((reading.decimal ?? ".").withSlice(\.quoted))`."
+    }
+
+    /// An epoch format reads any number, so following a wrong hint to one would store a wrong time unseen.
+    private static func formatHint(for text: ByteSlice) -> String {
+        guard DecimalNumber(text) != nil else {
+            return "Say how it is written with `format` in the map, as in `format: \"%d/%m/%Y\"`."
+        }
+        let epochs = "epoch_s, epoch_ms or epoch_us"
+        if let pattern = compactPattern(of: text) {
+            // Seconds since 1970 have ten digits too.
+            return "If it starts with the year, set `format: \"\(pattern)\"` in the map"
+                + (text.count == 10 ? ", and if it counts seconds, `format: epoch_s`." : ".")
+        }
+        // As a count, a number this short would be a time before 1974.
+        guard text.count > 8 else {
+            return "Say how it is written with `format` in the map: a pattern such as \"%d%m%Y\" for a date "
+                + "without marks, or \(epochs) for a count since 1970."
+        }
+        return "Say what it counts with `format` in the map: \(epochs)."
+    }
+
+    /// The pattern by which digits alone, such as 20250304, are a time in the years 1800 to 2199.
+    private static func compactPattern(of text: ByteSlice) -> String? {
+        let patterns = [4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"]
+        guard let pattern = patterns[text.count], let time = (try? TimePattern(pattern))?.read(text) else { return nil }
+        return time.exists && (1800..<2200).contains(time.year) ? pattern : nil
     }
 }

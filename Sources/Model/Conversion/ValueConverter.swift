@@ -15,7 +15,7 @@ package struct Scalar {
 
 /// Why a scalar is not a value of a type. `ValueConverter.explain` puts it in words.
 package enum ConversionFault: Error, Sendable {
-    case wrongType, notWhole, outOfRange, noSuchTime, hasTimeOfDay
+    case wrongType, notWhole, ambiguousPoint, outOfRange, noSuchTime, hasTimeOfDay
 }
 
 /// Turns the scalars of one field into stored values, without allocating. One thread uses it at a time.
@@ -59,6 +59,7 @@ package final class ValueConverter {
             scratch.appendJSONString(text)
             return .text(scratch.slice)
         case .integer:
+            if isString, marks == nil, NumberMarks.pointMayGroup(in: text) { throw .ambiguousPoint }
             guard let number = DecimalNumber(isString ? withoutMarks(text) : text) else { throw .wrongType }
             guard let (value, isExact) = number.scaled() else { throw .outOfRange }
             guard isExact else { throw .notWhole }
