@@ -41,6 +41,9 @@ package struct Configuration: Sendable, Equatable {
             bytes = try File(path: path).readAll(limit: sizeLimit)
         } catch let error as SystemError where error.code == EFBIG {
             throw ConfigurationErrors(path: path, "the file is larger than \(sizeLimit >> 20) MiB")
+        } catch let error as SystemError {
+            // The line starts with the path already.
+            throw ConfigurationErrors(path: path, SystemError(error.code, "read the configuration").description)
         } catch {
             throw ConfigurationErrors(path: path, "\(error)")
         }

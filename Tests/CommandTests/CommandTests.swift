@@ -208,4 +208,13 @@ struct CommandTests {
         let diagram = try await site.run("schema", "--format", "mermaid").output
         #expect(diagram.hasSuffix(#""pen" |o--o{ "animal" : "animals / pen""# + "\n"))
     }
+
+    @Test(arguments: [("skip", ["[0].value", "[1].value"]), ("fail", ["[0].value"])])
+    func aRefreshThatRejectionsFailListsThem(rule: String, paths: [String]) async throws {
+        let site = try Site(Site.items(options: "on_reject: \(rule), auth: {bearer: {env: KEY}}"))
+        site.serve(#"[{"id": 1, "value": "hunter2"}, {"id": 2, "value": "b"}]"#)
+        let report = try await site.run("refresh", "--json", status: 1, environment: ["KEY": "hunter2"]).output
+        #expect(try feedMembers("rejected", in: report) == ["\(paths.count)"] && !report.contains("hunter2"))
+        #expect(report.matches(of: /"path":"([^"]*)"/).map { String($0.1) } == paths)
+    }
 }

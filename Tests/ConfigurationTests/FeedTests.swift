@@ -23,6 +23,7 @@ struct FeedTests {
         Mistake(shop("empty_on: [404, ‸304]"), "statuses"),
         Mistake(shop("records: ‸a..b"), "expected a name"),
         Mistake(shop("records: ‸$parent.a"), "read in a record"),
+        Mistake(shop("encoding: ‸koi8-r"), "`utf-8` or `latin1`"),
         Mistake(shop("where: {a: ‸[]}"), "at least one"),
         Mistake(shop("where: {a: {‸nto: 1}}"), "`not`"),
     ]
@@ -173,7 +174,8 @@ struct FeedTests {
                 "map: {name: null}", "map: {name: {trim: true}}", "map: {maker: {by: code}}", "map: {maker: {map: {}}}",
                 "map: {maker: {map: {name: a}}}", "prune: false", "missing: keep", "on_reject: fail", "deleted: a",
                 "error: a",
-                "format: ndjson", "encoding: latin1", "empty_on: 404", "incremental: {cursor: a, param: b}",
+                "format: ndjson", "encoding: latin1", "encoding: utf-8", "empty_on: 404",
+                "incremental: {cursor: a, param: b}",
             ].map { shop($0) } + [
                 shop(url: "a.json"), shop().replacing("price: real", with: "price: text"),
                 shop().replacing("code: text", with: "code: text, more: text"),

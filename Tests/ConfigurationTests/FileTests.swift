@@ -48,6 +48,7 @@ struct FileTests {
         ] {
             let error = #expect(throws: ConfigurationErrors.self) { try Configuration.load(path: path) }
             #expect(error?.description.contains(words) == true)
+            #expect(error?.description.ranges(of: path).count == 1)
         }
     }
 }

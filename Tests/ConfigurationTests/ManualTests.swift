@@ -36,7 +36,7 @@ struct ManualTests {
     static let words: [String: [String]] = [
         "type": AttributeType.names, "relationship.properties.delete": DeleteRule.names,
         "relationship.properties.orphans": OrphanRule.names, "feed.properties.format": Mapping.Format.names,
-        "feed.properties.encoding": TextEncoding.names, "feed.properties.missing": MissingRule.names,
+        "feed.properties.missing": MissingRule.names,
         "feed.properties.on_reject": FeedPolicy.OnReject.names, "paginate.properties.style": PagingStyle.names,
         "paginate.properties.repeat": RepeatRule.names,
     ]
@@ -65,6 +65,14 @@ struct ManualTests {
             }
             #expect(Set(listed.compactMap(\.scalarText)) == Set(words))
         }
+    }
+
+    @Test func theLoaderTakesEachEncodingOfTheSchema() throws {
+        let schema = try JSONLiteral(parsing: text(of: "config/syncd.schema.json"))
+        guard case .array(let names) = schema["definitions"]?["feed"]?["properties"]?["encoding"]?["enum"] else {
+            throw Failure(.badValue, "the schema names no encodings")
+        }
+        for name in names { #expect(try load(shop("encoding: \(name)")).feeds[0].mapping.encoding != nil) }
     }
 
     @Test func theManualNamesEveryKeyAndWord() throws {

@@ -39,6 +39,15 @@ struct YAMLTests {
 
     @Test(arguments: mistakes) func aMistakeIsReportedOnceAtItsPlace(_ mistake: Mistake) { mistake.check() }
 
+    @Test(arguments: ["null", "Null", "NULL"]) func nullHasTheSpellingsOfTheCoreSchema(word: String) throws {
+        let options = "auth: \(word), method: POST, body: [\(word), '\(word)', nULL], where: {a: \(word)}"
+        let feed = try load(shop(options + ", map: {name: {nulls: \(word)}}")).feeds[0]
+        #expect(feed.request.authentication == nil)
+        #expect(feed.request.body == .array([.null, .string(word), .string("nULL")]))
+        #expect(feed.mapping.loads[0].conditions[0].values == (word == "null" ? [.null] : [.null, .string(word)]))
+        #expect(feed.mapping.maps[0].attributes.flatMap { $0?.reading.nulls ?? [] } == [word])
+    }
+
     @Test func everyEncodingReadsAlike() throws {
         let text = shop("query: {who: Zoë 😀}").replacing("\n", with: "\r\n")
         let expected = try load(shop("query: {who: Zoë 😀}"))

@@ -71,7 +71,7 @@ func fuzzMapper(_ input: [UInt8]) throws {
         guard try UTF8Source(ArraySource(input)).encoding == .utf8, input.first != 0xef else { continue }
         let moved = try map([UInt8](repeating: 0x20, count: padding) + input, feed: feed, model: configuration.model)
         check(mapped == moved, "\(feed.name) maps something else after \(padding) spaces")
-        guard feed.mapping.format == nil, !feed.mapping.isLatin1 else { continue }
+        guard feed.mapping.format == nil, feed.mapping.encoding != .latin1 else { continue }
         let isJSON = input.withSlice { (try? JSONDocument().read($0)) != nil }
         check(isJSON ? mapped.failure != .badDocument : mapped.failure != nil, "\(feed.name) misjudges the text")
     }

@@ -70,6 +70,25 @@ struct AgendaTests {
         #expect(simulate(&agenda, from: 899, to: 900)["a"] == [900])
     }
 
+    @Test func aPauseAfterASuccessBindsTheScheduleReadersNewParentsAndAReload() {
+        let feeds = [Scheduled.feed("repos"), Scheduled.feed("issues", every: 1, entities: [1], parent: 0)]
+        var agenda = agenda(feeds)
+        let starts = simulate(&agenda, to: 899) { name, _ in
+            var report = FeedReport(name: name)
+            if name == "repos" {
+                report.entities["repo"] = Counts(inserted: 1)
+            } else {
+                report.askedPause = .seconds(900)
+            }
+            return report
+        }
+        #expect(starts["issues"] == [0])
+        #expect(agenda.demand(entities: [1], maxAge: .zero, uptime: .seconds(899)).isEmpty)
+        let records = feeds.map { Scheduled.record($0.name, lastSuccess: Self.now) }
+        _ = agenda.configure(feeds, records: records, now: Self.now, uptime: .seconds(899))
+        #expect(simulate(&agenda, from: 899, to: 900)["issues"] == [900])
+    }
+
     @Test func aSlowRateBindsTheScheduleReadersAndNewParents() {
         var slow = Scheduled.feed("issues", every: 1, entities: [1], parent: 0)
         slow.request.spacing = .seconds(900)
@@ -109,6 +128,22 @@ struct AgendaTests {
         var agenda = agenda((0..<40).map { Scheduled.feed("stalled\($0)") } + [Scheduled.feed("well")])
         let starts = simulate(&agenda, to: 10) { name, _ in name == "well" ? FeedReport(name: name) : nil }
         #expect(starts.count { $0.value == [0] } == Agenda.startLimit && starts["well"] == [0.5])
+    }
+
+    @Test func manyChildrenThatAreWrittenFirstComeAfterTheirParents() {
+        let children = (0..<500).map { Scheduled.feed("child\($0)", entities: [1], parent: 0) }
+        let parents = (0..<500).map { Scheduled.feed("parent\($0)") }
+        #expect((children + parents).parentsFirst.map(\.name) == (parents + children).map(\.name))
+    }
+
+    @Test func aFeedWaitsNeitherForItselfNorInACircle() {
+        let feeds = [
+            Scheduled.feed("comments", entities: [2, 1], parent: 1), Scheduled.feed("issues", entities: [1], parent: 0),
+            Scheduled.feed("details", entities: [0], parent: 0), Scheduled.feed("repos"),
+        ]
+        #expect(feeds.parentsFirst.map(\.name) == ["repos", "details", "issues", "comments"])
+        let circle = [Scheduled.feed("comments", entities: [2, 0], parent: 1), feeds[1], feeds[3]]
+        #expect(circle.parentsFirst.map(\.name) == ["repos", "issues", "comments"])
     }
 
     @Test func childrenFollowTheirParentsAndNewOnes() {

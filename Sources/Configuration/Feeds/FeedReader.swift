@@ -60,7 +60,8 @@ struct FeedReader {
         }
         var mapping = Mapping(loads: loads, maps: builder.finish())
         mapping.format = section[.format]?.choice()
-        mapping.isLatin1 = section[.encoding]?.choice(of: TextEncoding.self) == .latin1
+        mapping.encoding = section[.encoding]?.parsed(
+            as: "`utf-8` or `latin1` (UTF-16 needs no setting)", Mapping.Encoding.init(named:))
         mapping.error = section[.error]?.path()
         mapping.deleted = section[.deleted]?.path(from: .record)
         mapping.nullIsEmpty = section[.nullIsEmpty]?.boolean() ?? false

@@ -108,7 +108,8 @@ struct FieldMapReader {
         reading.zone = options[.zone]?.zone()
         reading.trims = options[.trim]?.boolean() ?? false
         // Here even a bare `null` can only mean that word.
-        reading.nulls = options[.nulls]?.items.compactMap { $0.scalar ?? $0.text() } ?? []
+        let nulls = options.written(.nulls).flatMap { $0.isNull && $0.scalar?.lowercased() != "null" ? nil : $0 }
+        reading.nulls = nulls?.items.compactMap { $0.scalar ?? $0.text() } ?? []
         reading.thousands = options[.thousands].flatMap(mark)
         reading.decimal = options[.decimal].flatMap(mark)
         if let thousands = reading.thousands, thousands == reading.decimal ?? "." {

@@ -32,12 +32,13 @@ struct Fingerprints {
                 model.entities[forEach.entity].name,
                 forEach.conditions.map { Term.of(columns[$0.column].name, $0.values, $0.isNegated) })
         }
+        let encoding = mapping.encoding == .utf8 ? Term.text("utf-8") : (mapping.encoding == .latin1).term
         return Term.of(
             request.location, request.method, request.headers, request.query, request.body, request.authentication,
             request.tls.certificate, request.emptyOn.sorted(), paging.style, paging.hasMore, paging.total,
             paging.endsOnRepeat,
             paging.rebases, feed.incremental?.cursor, feed.incremental?.parameter, forEach, mapping.loads, maps,
-            mapping.format?.rawValue, mapping.isLatin1, mapping.error, mapping.nullIsEmpty, mapping.deleted,
+            mapping.format?.rawValue, encoding, mapping.error, mapping.nullIsEmpty, mapping.deleted,
             feed.policy.prunes,
             feed.policy.keepsMissing, feed.policy.onReject.rawValue
         ).digest

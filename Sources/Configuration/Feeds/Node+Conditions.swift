@@ -27,9 +27,12 @@ extension Node {
         }
     }
 
-    /// What a scalar in a `where` matches. `False` is a boolean in YAML, and may as well be meant as that word.
+    /// What a scalar in a `where` matches. YAML has a meaning for `False` and `NULL`, which may as well be words.
     var spellings: [JSONLiteral] {
-        guard case .boolean(let truth) = literal, let scalar, scalar != String(truth) else { return [literal] }
-        return [literal, .string(scalar)]
+        switch (literal, scalar) {
+        case (.boolean, let word?), (.null, let word?):
+            word == word.lowercased() ? [literal] : [literal, .string(word)]
+        default: [literal]
+        }
     }
 }

@@ -54,7 +54,8 @@ struct Node {
     func text(_ what: String = "text") -> String? {
         if isList { return expected("\(what), not a list. Put quotes around text that starts with `[`") }
         if isMapping { return expected("\(what), not a mapping. Put quotes around text that starts with `{`") }
-        return isNull ? expected("\(what), not null") : scalar
+        guard isNull else { return scalar }
+        return expected("\(what), not null" + (scalar == "" ? "" : ". Put quotes around it if it is meant as text"))
     }
 
     /// Text that is not empty and has no control characters, so that it is safe in a C string and on one line.

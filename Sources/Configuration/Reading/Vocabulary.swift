@@ -102,8 +102,6 @@ enum EpochUnit: String, Vocabulary {
     case microseconds = "epoch_us"
 }
 
-enum TextEncoding: String, Vocabulary { case latin1 }
-
 extension AttributeType: Vocabulary {}
 extension DeleteRule: Vocabulary {}
 extension FeedPolicy.OnReject: Vocabulary {}

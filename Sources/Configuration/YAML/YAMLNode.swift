@@ -40,8 +40,9 @@ final class YAMLNode {
         }
     }
 
+    /// By the core schema of YAML 1.2.
     var isNull: Bool {
         guard case .scalar(let text, isPlain: true) = content else { return false }
-        return text.isEmpty || text == "null" || text == "~"
+        return ["", "~", "null", "Null", "NULL"].contains(text)
     }
 }

@@ -1,11 +1,8 @@
 import HTTPClient
 import Model
-import Posix
 
 /// A feed's headers and query with its secrets read, sorted by who may see them.
 struct Credentials: Sendable {
-    static let secretLimit = 64 << 10
-
     /// For any origin.
     var openHeaders: HTTPHeaders = [:]
     /// For the feed's own origin.
@@ -16,9 +13,9 @@ struct Credentials: Sendable {
     init() {}
 
     /// Reads each secret, and tells `redactor` of it.
-    init(_ options: RequestOptions, environment: [String: String], redactor: Redactor) throws(Failure) {
+    init(_ options: RequestOptions, reader: SecretReader, redactor: Redactor) throws(Failure) {
         func secret(_ source: Secret) throws(Failure) -> String {
-            let value = try Self.read(source, environment: environment)
+            let value = try reader.read(source)
             redactor.add(value)
             return value
         }
@@ -110,41 +107,6 @@ struct Credentials: Sendable {
         let value = basic(user, password)
         redactor.add(value)
         return value
-    }
-
-    private static func read(_ secret: Secret, environment: [String: String]) throws(Failure) -> String {
-        let (raw, source): (String, String)
-        switch secret {
-        case .environment(let name):
-            source = "the environment variable \(name)"
-            guard let value = environment[name] else { throw Failure(.credentials, "\(source) is not set") }
-            raw = value
-        case .file(let path): (raw, source) = (try contents(of: path), "the file \(path)")
-        case .credential(let name):
-            source = "the credential \(name)"
-            guard let directory = environment["CREDENTIALS_DIRECTORY"] else {
-                throw Failure(
-                    .credentials, "\(source) cannot be read, because CREDENTIALS_DIRECTORY is not set",
-                    hint: "systemd sets it for a service that has LoadCredential=\(name):PATH.")
-            }
-            raw = try contents(of: "\(directory)/\(name)")
-        }
-        // Editors add a line break at the end, and some a byte order mark.
-        var scalars = raw.unicodeScalars.drop { $0 == "\u{feff}" }
-        while scalars.last == "\n" || scalars.last == "\r" { scalars.removeLast() }
-        guard !scalars.isEmpty else { throw Failure(.credentials, "\(source) is empty") }
-        guard !scalars.contains(where: { $0 == "\n" || $0 == "\r" || $0 == "\0" }) else {
-            throw Failure(.credentials, "\(source) holds a line break or a NUL, which a request cannot carry")
-        }
-        return String(scalars)
-    }
-
-    private static func contents(of path: String) throws(Failure) -> String {
-        do {
-            return String(decoding: try File(path: path).readAll(limit: secretLimit), as: UTF8.self)
-        } catch {
-            throw Failure(.credentials, "a secret cannot be read: \(error)")
-        }
     }
 }
 

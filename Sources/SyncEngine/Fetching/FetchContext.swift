@@ -1,3 +1,4 @@
+import Glibc
 import HTTPClient
 import LocalStore
 import Model
@@ -9,8 +10,8 @@ struct FetchContext: Sendable {
     var credentials: Credentials
     var meter: Meter
     var throttle: Throttle
-    /// Whether the system's authorities count beside `tls.ca`, which is meant for the feed's own server.
-    var trustsSystemToo = false
+    /// Whether it asks `token_url`, to whose server neither `tls.ca` alone nor the feed's quota applies.
+    var isForToken = false
     let memory: FetchMemory
     let redactor = Redactor()
     let cancellation = Cancellation()
@@ -18,15 +19,30 @@ struct FetchContext: Sendable {
     let directory: String
     let environment: [String: String]
 
+    /// It reads the secrets, and `caller` ends a wait for one.
     init(
-        _ options: RequestOptions, directory: String, environment: [String: String], memory: FetchMemory = FetchMemory()
+        _ options: RequestOptions, directory: String, environment: [String: String],
+        memory: FetchMemory = FetchMemory(),
+        caller: Cancellation = Cancellation()
     ) throws(Failure) {
         (self.options, self.directory, self.environment) = (options, directory, environment)
         self.memory = memory
-        credentials = try Credentials(options, environment: environment, redactor: redactor)
+        try Self.refusePipes(among: [options.tls.authority, options.tls.certificate, options.tls.key])
+        let reader = SecretReader(
+            environment: environment, timeout: min(options.timeout, options.maxTime), cancellation: caller)
+        credentials = try Credentials(options, reader: reader, redactor: redactor)
         meter = Meter(maxBytes: options.maxBytes, maxPages: options.maxPages)
         throttle = Throttle(spacing: options.spacing, nextTurn: memory.nextTurn)
         deadline = .now + .microseconds(options.maxTime.microseconds)
+    }
+
+    /// libcurl opens these files for each connection, and nothing could end its wait for a pipe.
+    private static func refusePipes(among paths: [String?]) throws(Failure) {
+        for case let path? in paths {
+            var status = stat()
+            guard stat(path, &status) == 0, status.st_mode & S_IFMT == S_IFIFO else { continue }
+            throw Failure(.tls, "\(path) is a pipe, and `tls` takes only regular files")
+        }
     }
 
     func makeWriter(contentEncoding: String? = nil, meter: Meter? = nil) throws(Failure) -> BodyWriter {

@@ -9,8 +9,10 @@ package final class FetchMemory: Sendable {
 
     package init() {}
 
-    /// What is left of the pause that the server asked for when it last refused a request.
+    /// What is left of the pause that the server asked for during the latest refresh.
     package var askedPause: Duration { max(.zero, pauseEnd.withLock { $0 - .now }) }
 
-    func notePause(_ duration: Duration) { pauseEnd.withLock { $0 = .now + duration } }
+    func notePause(_ duration: Duration) { pauseEnd.withLock { $0 = max($0, .now + duration) } }
+
+    func forgetPause() { pauseEnd.withLock { $0 = .now } }
 }

@@ -27,16 +27,17 @@ package struct Fetcher: Sendable {
         self.memory = memory
     }
 
-    /// `force` ignores the checkpoints. `progress` is called on this thread. No failure, problem or warning holds a
-    /// secret.
+    /// `force` ignores the checkpoints. `progress` is called on this thread, and so is `onRejection` before a failure
+    /// for rejected records. No failure, problem or warning holds a secret.
     package func fetch(
         basis: FetchBasis, force: Bool, now: Int64, cancellation: Cancellation,
-        progress: @Sendable (Progress) -> Void
+        onRejection: (RejectedRefresh) -> Void = { _ in }, progress: @Sendable (Progress) -> Void
     ) throws(Failure) -> Harvest {
         let plan = try FetchPlan(feed: feed, model: model, basis: basis, force: force, now: now)
         let context = try FetchContext(
-            feed.request, directory: spoolDirectory, environment: environment, memory: memory)
+            feed.request, directory: spoolDirectory, environment: environment, memory: memory, caller: cancellation)
         defer { progress(context.meter.progress) }
+        memory.forgetPause()
         do {
             let harvest = try cancellation.during {
                 try gather(plan, context) {
@@ -51,7 +52,11 @@ package struct Fetcher: Sendable {
             return harvest
         } catch {
             memory.tokens.endRefresh(succeeded: false)
-            throw context.failure(from: error)
+            guard var rejection = error as? RejectedRefresh else { throw context.failure(from: error) }
+            rejection.problems = rejection.problems.map(context.redactor.redact)
+            rejection.failure = context.failure(from: rejection.failure)
+            onRejection(rejection)
+            throw rejection.failure
         }
     }
 
@@ -62,9 +67,11 @@ package struct Fetcher: Sendable {
         try crew.run(jobs: plan.parents.count, makeRunner: { Self.makeRunner(plan, context) }, tick: tick) { outcome in
             if feed.forEach == nil { whole = outcome } else { try whole.add(outcome) }
         }
-        whole.spool.rewordProblems(context.redactor.redact)
         // A list that is unchanged still has the records that were accepted before.
-        if whole.rejected > 0, whole.accepted == 0, !whole.isUnchanged { throw Self.rejection(of: whole) }
+        if whole.rejected > 0, whole.accepted == 0, !whole.isUnchanged {
+            throw RejectedRefresh(Self.rejection(of: whole), in: whole.spool)
+        }
+        whole.spool.rewordProblems(context.redactor.redact)
         let (progress, warnings) = (context.meter.progress, [whole.warning].compactMap { $0 } + whole.usage.warnings)
         return Harvest(
             spool: whole.spool, pages: progress.pages, bytes: progress.bytes,

@@ -1,4 +1,5 @@
 import LocalStore
+import Model
 
 /// All that one refresh fetched, ready to merge.
 package struct Harvest: Sendable {
@@ -8,6 +9,17 @@ package struct Harvest: Sendable {
     /// The size of their bodies, decompressed.
     package var bytes = 0
     package var warnings: [String] = []
+}
+
+/// A refresh that rejected records have ended before its merge.
+package struct RejectedRefresh: Error {
+    var failure: Failure
+    let records: Int
+    var problems: [Problem]
+
+    init(_ failure: Failure, in spool: Spool) {
+        (self.failure, records, problems) = (failure, spool.rejected, spool.problems)
+    }
 }
 
 /// How far a refresh has come.

@@ -51,7 +51,7 @@ struct LocalFile {
             if stamp != nil {
                 try file.read(at: offset, upTo: Self.pieceSize, into: &piece)
             } else {
-                try readPipe(into: &piece, context)
+                try file.readWhenReady(into: &piece, timeout: context.options.timeout, context.cancellation)
             }
             offset += piece.count
             try writer.write(piece.slice)
@@ -68,20 +68,6 @@ struct LocalFile {
         guard stamp != nil, contents[0] != contents[1] else { return }
         throw Failure(
             .source, "\(path) changed while it was read", hint: "Write it under another name, then rename it.")
-    }
-
-    private func readPipe(into piece: inout ByteBuffer, _ context: FetchContext) throws {
-        let start = ContinuousClock.now
-        var watched = pollfd(fd: file.descriptor, events: Int16(POLLIN), revents: 0)
-        while try systemCall("read \(path)", { poll(&watched, 1, 50) }) == 0 {
-            guard !context.cancellation.isCancelled else { throw Failure.refreshCancelled }
-            guard start.duration(to: .now) < context.options.timeout else {
-                throw Failure(.timeout, "timed out: nothing came from \(path)", hint: "If it is slow, raise `timeout`.")
-            }
-        }
-        try piece.append(upTo: Self.pieceSize) { space in
-            try systemCall("read \(path)") { read(file.descriptor, space.baseAddress, space.count) }
-        }
     }
 
     private static func stamp(of status: stat) -> String? {

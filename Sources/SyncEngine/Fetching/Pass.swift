@@ -44,7 +44,8 @@ struct Pass {
                 part = Part(coverage: .complete)
             }
         } catch let failure as Failure {
-            throw failure.placed(at: plan.label(of: parent))
+            let placed = failure.placed(at: plan.label(of: parent))
+            throw placed.code == .rejected ? RejectedRefresh(placed, in: spool) as any Error : placed
         }
         part.id = parent?.key ?? []
         spool.endPart(part)
@@ -141,10 +142,11 @@ struct Pass {
         do {
             file = try LocalFile(path: path)
         } catch {
+            let slip = MissingScheme.isLikely(in: path) ? MissingScheme.failure(for: path) : nil
             guard parent != nil, error.code == ENOENT, context.options.emptyOn.contains(404) else {
-                throw Failure(.source, error.description)
+                throw slip ?? Failure(.source, error.description)
             }
-            report("parent_not_found", "\(path) is not there, and is taken as empty")
+            report("parent_not_found", slip?.description ?? "\(path) is not there, and is taken as empty")
             count(PageSummary())
             return Part(coverage: .complete)
         }

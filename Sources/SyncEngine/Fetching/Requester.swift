@@ -58,11 +58,12 @@ final class Requester {
                 let asked = Retry.askedWait(head)
                 let isInTime = asked.map { .now + $0 < context.deadline } ?? true
                 if let asked, isInTime { context.throttle.hold(for: asked) }
+                // A token server that has given a token is not asked again soon.
+                if let asked, !(context.isForToken && isUsable(head)) { context.memory.notePause(asked) }
                 if isUsable(head) { return download }
                 failure = try refusal(download, isOwnOrigin: download.url.origin == request.url.origin)
                 if let asked, Retry.isWorthwhile(head) {
                     failure.hint = "The server asks for a pause of \(asked.components.seconds) seconds."
-                    context.memory.notePause(asked)
                     // The throttle does the waiting, for every thread.
                     if asked > .zero { wait = .zero }
                 }
@@ -140,7 +141,7 @@ final class Requester {
             if let token { headers["Authorization"] = "Bearer \(token)" }
             (tls.certificate, tls.key) = (files.certificate, files.key)
         }
-        tls.alsoTrustsSystem = !isOwnOrigin || context.trustsSystemToo
+        tls.alsoTrustsSystem = !isOwnOrigin || context.isForToken
         var defaults: HTTPHeaders = [
             "User-Agent": "syncd", "Accept": "application/json, */*;q=0.8", "Accept-Encoding": "gzip",
         ]

@@ -50,7 +50,7 @@ final class TokenSource: Sendable {
         context.meter = Meter(maxBytes: answerLimit, maxPages: 1)
         context.throttle = Throttle(spacing: nil)
         context.options.emptyOn = []
-        context.trustsSystemToo = true
+        context.isForToken = true
         let scope = client.scope.map { "&scope=" + HTTPURL.encode($0.utf8) } ?? ""
         let request = Requester.Request(
             method: "POST", url: url, body: Array("grant_type=client_credentials\(scope)".utf8),

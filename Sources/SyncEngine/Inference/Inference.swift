@@ -12,6 +12,8 @@ extension Failure.Code {
 
 /// A configuration that is guessed from a sample of a feed. It holds no secret.
 package struct Inference: Sendable {
+    private static let errorNames = ["error", "errors"]
+
     package let text: String
     /// What the user has to do or know before the first refresh.
     package let notices: [String]
@@ -60,7 +62,7 @@ package struct Inference: Sendable {
     private static func lists(in sample: Sample, redactor: Redactor) throws(Failure) -> [RecordList] {
         let document = sample.document
         let lists = sample.isNDJSON ? [RecordList(form: .array)] : ListFinder.lists(in: document)
-        if let error = document["error"] ?? document["errors"], !error.isNothing,
+        if let error = errorNames.compactMap({ document[$0] }).first(where: { !$0.saysNo }),
             lists.first?.form ?? .single == .single,
             Series([document]).idMember == nil
         {
@@ -126,13 +128,14 @@ package struct Inference: Sendable {
     private static func options(for sample: Sample, paging: PagingTrial.Verdict, isSingle: Bool) -> [YAMLText.Entry] {
         var entries = [YAMLText.Entry("every", .word("5m"), comment: "How often `syncd run` refreshes it.")]
         if let format = sample.isNDJSON ? .ndjson : sample.format { entries.append(.init("format", format.rawValue)) }
-        if sample.isLatin1 {
-            entries.append(.init("encoding", "latin1", comment: EntityDraft.unsure("the feed is not UTF-8.")))
+        if let encoding = sample.encoding {
+            let doubt = encoding == .utf8 ? "the server says Latin-1, but the text is UTF-8." : "the feed is not UTF-8."
+            entries.append(.init("encoding", encoding.rawValue, comment: EntityDraft.unsure(doubt)))
         }
         if let pagination = paging.pagination {
             entries.append(.init("paginate", pagination.written, comment: paging.doubt.map(EntityDraft.unsure)))
         }
-        if !isSingle, let name = ["error", "errors"].first(where: { sample.document[$0]?.isNothing == true }) {
+        if !isSingle, let name = errorNames.first(where: { sample.document[$0]?.saysNo == true }) {
             entries.append(.init("error", name, comment: "Anything here fails the refresh."))
         }
         return entries

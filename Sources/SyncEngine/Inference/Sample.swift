@@ -14,7 +14,7 @@ struct Sample {
     private(set) var isNDJSON = false
     /// What the configuration has to say because the response does not.
     private(set) var format: Mapping.Format?
-    private(set) var isLatin1 = false
+    private(set) var encoding: Mapping.Encoding?
     let isThinned: Bool
     var url: HTTPURL?
     var headers: HTTPHeaders = [:]
@@ -22,19 +22,20 @@ struct Sample {
     init(_ page: Page, size: Int) throws {
         isThinned = size > Self.comfortableSize
         do {
-            try read(page, size: size)
+            // Whatever the server says: Latin-1 beyond ASCII is hardly ever valid UTF-8.
+            try read(page, size: size, as: .utf8)
         } catch let error as JSONError where error.fault == .notUTF8 {
-            isLatin1 = true
-            try read(page, size: size)
+            try read(page, size: size, as: .latin1)
         }
     }
 
-    private mutating func read(_ page: Page, size: Int) throws {
+    private mutating func read(_ page: Page, size: Int, as tried: Mapping.Encoding) throws {
         var mapping = Mapping(loads: [], maps: [])
-        mapping.isLatin1 = isLatin1
+        mapping.encoding = tried
         let text = try PageText(page, mapping: mapping, cancellation: nil)
         var thinner = Thinner(stride: max(1, (size + Self.comfortableSize - 1) / Self.comfortableSize))
         let bytes = try thinner.thin(text)
+        encoding = tried != (text.statedEncoding ?? .utf8) && bytes.contains { $0 >= 0x80 } ? tried : nil
         let reader = JSONDocument()
         defer { withExtendedLifetime(reader) {} }
         func parse(_ bytes: [UInt8]) throws -> JSONLiteral { JSONLiteral(try bytes.withSlice { try reader.read($0) }) }

@@ -29,7 +29,9 @@ struct SampleSource {
         let scheme = text.prefix { $0 != ":" }.lowercased()
         let hasScheme = text.dropFirst(scheme.count).hasPrefix("://")
         guard hasScheme, scheme != "file" else {
-            guard headers.isEmpty else { throw Failure(.badSource, "a file takes no --header") }
+            guard headers.isEmpty else {
+                throw Failure(.badSource, "a file takes no --header", hint: MissingScheme.hint)
+            }
             let named = hasScheme ? HTTPURL.decode(String(text.dropFirst(7).drop { $0 != "/" })) : text
             let path = try Self.absolute(named == "-" ? "/dev/stdin" : named)
             name = Self.name(inPath: FileSystem.name(of: path))
@@ -156,10 +158,7 @@ struct SampleSource {
 
     /// The configuration may be saved anywhere, and its relative paths start from there.
     private static func absolute(_ path: String) throws(Failure) -> String {
-        guard (try? FileSystem.status(of: path)) != nil else {
-            let shown = path.prefix { $0 != "?" }.split(separator: "@").last ?? ""
-            throw Failure(.source, "there is no file \(shown)", hint: "A URL starts with http:// or https://.")
-        }
+        guard (try? FileSystem.status(of: path)) != nil else { throw MissingScheme.failure(for: path) }
         return path.hasPrefix("/dev/")
             ? path : FileSystem.resolved(FileSystem.directory(of: path)) + "/" + FileSystem.name(of: path)
     }

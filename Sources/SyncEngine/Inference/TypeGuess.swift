@@ -15,6 +15,8 @@ struct TypeGuess {
         "mag",
         "magnitude", "lat", "latitude", "lon", "lng", "longitude", "altitude", "elevation",
     ]
+    /// What is whole even where an export writes it as `1.0`.
+    private static let labels: Set = ["id", "uid", "objectid", "key", "code", "number", "no", "year"]
     private static let timeWords: Set = [
         "time", "timestamp", "date", "datetime", "epoch", "unix", "ts", "dt", "at", "utc", "when", "since", "until",
         "created", "updated", "modified", "edited", "published", "generated", "expires", "expiry", "deleted", "seen",
@@ -56,6 +58,8 @@ struct TypeGuess {
             self.init(
                 isMeasure ? .real : .integer,
                 doubt: isMeasure ? "only whole numbers in the sample, but the name suggests fractions." : nil)
+        } else if Self.labels.contains(words.last ?? ""), Self.accepts(numbers, as: .integer) {
+            self.init(.integer, doubt: "written like fractions, but all are whole in the sample.")
         } else {
             self.init(
                 fitsReal ? .real : .text, doubt: fitsReal ? nil : "some numbers are too large for any other type.")

@@ -5,13 +5,28 @@ import Model
 package struct Mapping: Sendable, Equatable {
     package enum Format: String, Sendable, CaseIterable { case json, ndjson }
 
+    package enum Encoding: String, Sendable {
+        case utf8 = "utf-8"
+        /// Read as Windows-1252, as browsers do.
+        case latin1
+
+        /// Takes the usual names, whatever their case and hyphens.
+        package init?(named name: String) {
+            switch name.lowercased().filter({ $0 != "-" && $0 != "_" }) {
+            case "utf8", "utf8sig": self = .utf8
+            case "latin1", "iso88591", "windows1252", "cp1252": self = .latin1
+            default: return nil
+            }
+        }
+    }
+
     package var loads: [Load]
     /// Loads and relationships name a map by its index here, so a tree's map can name itself.
     package var maps: [RecordMap]
     /// Nil to go by content type or extension.
     package var format: Format?
-    /// `encoding: latin1`.
-    package var isLatin1 = false
+    /// Nil to go by the `charset`. A byte order mark, or the zeros of UTF-16, outrank both.
+    package var encoding: Encoding?
     package var error: Path?
     package var nullIsEmpty = false
     package var deleted: Path?

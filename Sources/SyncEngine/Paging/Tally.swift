@@ -19,7 +19,7 @@ struct Tally {
     /// A page that repeats an earlier one brings the pass no nearer to its total.
     mutating func add(_ summary: PageSummary, isRepeat: Bool) throws(Failure) {
         if !isRepeat { received += summary.received }
-        hasMore = pagination.hasMore.flatMap { summary.found[$0] }.map(Self.truth)
+        hasMore = pagination.hasMore.flatMap { summary.found[$0] }.map { !$0.saysNo }
         if let stated = try Self.count(at: pagination.total, in: summary, option: "total") {
             if let total, total != stated { totalMoved = true }
             total = stated
@@ -56,17 +56,18 @@ struct Tally {
         // Some servers say -1 when they have not counted.
         return count < 0 ? nil : count
     }
-
-    private static func truth(_ value: JSONLiteral) -> Bool {
-        switch value {
-        case .number(let text): !text.withSlice { Scalar(.number, $0).saysNo }
-        case .string(let text): !text.withSlice { Scalar(.string, $0).saysNo }
-        default: !value.isNothing
-        }
-    }
 }
 
 extension JSONLiteral {
     /// The ways to say that there is no next page. 0 is not one of them.
     var isNothing: Bool { [.null, .boolean(false), .string(""), .array([]), .object([])].contains(self) }
+
+    /// Nothing, or false in any spelling: the values that `has_more` and `error` take for no.
+    var saysNo: Bool {
+        switch self {
+        case .number(let text): text.withSlice { Scalar(.number, $0).saysNo }
+        case .string(let text): text.withSlice { Scalar(.string, $0).saysNo }
+        default: isNothing
+        }
+    }
 }

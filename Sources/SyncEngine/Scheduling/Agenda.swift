@@ -17,6 +17,8 @@ struct Agenda {
         var success: (start: Duration, end: Duration)?
         /// Until then, a reader's `max-age` does not queue it.
         var restsUntil = Duration.zero
+        /// When the pause ends that the server asked for during its latest run.
+        var pauseEnd = Duration.zero
         /// Whether parents, or a new model, have come that its latest run has not seen.
         var isBehind = false
         var progress = Progress()
@@ -52,7 +54,7 @@ struct Agenda {
             var entry = Entry(feed: feed, status: FeedStatus(feed: feed, record: record, now: now))
             if let old = earlier.removeValue(forKey: feed.name) {
                 (entry.queued, entry.running, entry.success) = (old.queued, old.running, old.success)
-                entry.restsUntil = old.restsUntil
+                (entry.restsUntil, entry.pauseEnd) = (old.restsUntil, old.pauseEnd)
                 entry.isBehind = old.isBehind || record?.isOutdated == true
                 // The order of the feeds may have changed, and with it who may wait for whom.
                 if isReordered { entry.queued?.fetchesAfter = [] }
@@ -61,9 +63,12 @@ struct Agenda {
                 let start = moment <= now ? uptime - .microseconds(now) + .microseconds(moment) : nil
                 entry.success = start.map { ($0, uptime - age) }
             }
-            let isCurrent = record?.isOutdated == false && entry.status.error == nil && !entry.isBehind
+            let isSound = record?.isOutdated == false && entry.status.error == nil
+            let isCurrent = isSound && !entry.isBehind
             if isPeriodic, entry.running == nil, entry.queued == nil {
-                entry.due = entry.success.flatMap { isCurrent ? $0.start + feed.every * Self.jitter() : nil } ?? uptime
+                let due = entry.success.flatMap { isCurrent ? $0.start + feed.every * Self.jitter() : nil } ?? uptime
+                // A reload may have mended a feed that is changed or failing, so that one is tried at once.
+                entry.due = isSound && entry.pauseEnd > uptime ? max(due, entry.pauseEnd) : due
             }
             return entry
         }
@@ -100,7 +105,7 @@ struct Agenda {
         var wanted: Set<Int> = []
         for (position, entry) in entries.enumerated() where !entry.feed.policy.entities.isDisjoint(with: entities) {
             if let success = entry.success, uptime - success.start <= maxAge { continue }
-            let isTooSoon = uptime < entry.restsUntil
+            let isTooSoon = uptime < max(entry.restsUntil, entry.pauseEnd)
             if let running = entry.running, uptime - running.since <= maxAge || (isTooSoon && entry.queued == nil) {
                 shared.append(running.run)
             } else if entry.queued != nil || !isTooSoon {
@@ -149,10 +154,10 @@ struct Agenda {
         } else {
             entry.status.failuresInARow += 1
             wait = Pacing.afterFailures(entry.status.failuresInARow, every: entry.feed.every, jitter: Self.jitter())
-            let pause = min(report.askedPause, Pacing.longestAskedPause)
-            wait = max(wait, pause)
-            entry.restsUntil = max(entry.restsUntil, uptime + pause)
         }
+        let pause = min(report.askedPause, Pacing.longestAskedPause)
+        wait = max(wait, pause)
+        entry.pauseEnd = uptime + pause
         if let spacing = entry.feed.request.spacing {
             // A refresh that began sooner would only wait for its turn, and keep readers waiting with it.
             wait = max(wait, spacing)
@@ -167,7 +172,7 @@ struct Agenda {
             entries[child].isBehind = true
             if entries[child].status.error == nil {
                 let turn = entries[child].success.map { $0.end + (entries[child].feed.request.spacing ?? .zero) }
-                let soonest = max(uptime + Self.parentDelay, turn ?? .zero)
+                let soonest = max(uptime + Self.parentDelay, turn ?? .zero, entries[child].pauseEnd)
                 entries[child].due = entries[child].due.map { min($0, soonest) }
             }
         }

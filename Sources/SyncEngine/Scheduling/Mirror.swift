@@ -60,7 +60,7 @@ package final class Mirror: Refresher {
             }
         }
         report.seconds = Double((ThisProcess.uptime - start).microseconds / 1000) / 1000
-        if report.error != nil { report.askedPause = state.withLock { $0.memories[order.feed]?.askedPause } ?? .zero }
+        report.askedPause = state.withLock { $0.memories[order.feed]?.askedPause } ?? .zero
         // Being stopped says nothing about the feed.
         if report.error == nil || !order.cancellation.isCancelled { record(&report, began: order.began) }
         return report
@@ -84,7 +84,9 @@ package final class Mirror: Refresher {
                 defer { latest.withLock { (report.pages, report.bytes) = ($0.pages, $0.bytes) } }
                 let harvest = try fetcher.fetch(
                     basis: basis, force: order.isForced, now: order.began, cancellation: cancellation
-                ) { progress in
+                ) { rejection in
+                    (report.rejected, report.problems) = (rejection.records, rejection.problems)
+                } progress: { progress in
                     latest.withLock { $0 = progress }
                     order.progress(progress)
                 }

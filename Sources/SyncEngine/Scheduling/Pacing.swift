@@ -4,7 +4,7 @@ enum Pacing {
     static let jitter = 0.95...1.05
     static let firstRetry = Duration.seconds(5)
     static let longestBackOff = Duration.seconds(300)
-    /// Of a `Retry-After`, so that one wrong header cannot end a feed.
+    /// Of a `Retry-After` or a rate limit's reset, so that one wrong header cannot end a feed.
     static let longestAskedPause = Duration.seconds(6 * 3600)
 
     /// Counted from the start of a refresh. One that takes longer than `every` is still followed by a pause.

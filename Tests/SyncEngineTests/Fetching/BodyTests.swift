@@ -84,6 +84,23 @@ struct BodyTests {
         }
     }
 
+    @Test func aMissingFileThatLooksLikeAURLIsToldOfTheScheme() throws {
+        let bench = try FetchBench()
+        try #require(mkdir(bench.directory.path + "/feeds.d", 0o700) == 0)
+        let urls = [
+            "api.example.com/items", "example.com", "//example.de/a?b=c", "localhost/a", "box:80", "https//a/b",
+        ]
+        let hinted = try (urls + ["items.json", "data/items.json", "feeds.d/items.json"]).filter { url in
+            bench.url = url
+            return try bench.failure()?.hint == MissingScheme.hint
+        }
+        #expect(hinted == urls)
+        bench.url = "me:hunter2@api.example.com/items?key=hunter2"
+        #expect(try bench.failure()?.message == "there is no file api.example.com/items")
+        let failure = #expect(throws: Failure.self) { try InferredFeed("api.example.com/items") }
+        #expect(failure?.hint == MissingScheme.hint)
+    }
+
     @Test func aStampTellsWhetherAFileChanged() throws {
         let directory = try TemporaryDirectory()
         let path = try directory.write("a", "[1]")

@@ -42,6 +42,13 @@ struct RequestTests {
         #expect(bench.targets.count == 1 && bench.memory.askedPause > .seconds(80000))
     }
 
+    @Test func aSuccessThatUsesUpTheQuotaIsRememberedUntilTheNextRefresh() throws {
+        let spent = ["X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "3600"]
+        let bench = try FetchBench(replies: [.items([1], headers: spent), .items([1])])
+        #expect(try bench.fetch().ids == [1] && bench.memory.askedPause > .seconds(3000))
+        #expect(try bench.fetch().ids == [1] && bench.memory.askedPause == .zero)
+    }
+
     @Test func readsHowLongToWait() {
         let date = "Sun, 15 Jun 2025 15:06:40 GMT"
         let cases: [(HTTPHeaders, Int?)] = [

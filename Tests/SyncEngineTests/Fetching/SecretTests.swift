@@ -1,4 +1,6 @@
+import Foundation
 import Model
+import Posix
 import TestSupport
 import Testing
 
@@ -88,6 +90,22 @@ struct SecretTests {
             try bench.directory.write("b", text)
             #expect(try bench.failure()?.code == .credentials)
         }
+    }
+
+    @Test func aSecretMayComeFromAPipeThatCannotHangTheRefresh() throws {
+        let bench = try FetchBench("auth: {bearer: {file: pipe}}")
+        let pipe = bench.directory.path + "/pipe"
+        try #require(mkfifo(pipe, 0o600) == 0)
+        try Worker { try? FileHandle(forWritingAtPath: pipe)?.write(contentsOf: Array("piped\n".utf8)) }
+        try bench.fetch()
+        #expect(bench.server.requests.map { $0.headers["authorization"] } == ["Bearer piped"])
+        let cancelled = Cancellation()
+        cancelled.cancel()
+        #expect(try bench.failure(cancellation: cancelled)?.code == .cancelled)
+        bench.options += ", timeout: 30ms"
+        #expect(try bench.failure()?.message.contains("nothing came from \(pipe)") == true)
+        bench.options = "tls: {ca: pipe}"
+        #expect(try bench.failure()?.code == .tls)
     }
 
     @Test func aLoginInTheURLIsSentAndNotShown() throws {

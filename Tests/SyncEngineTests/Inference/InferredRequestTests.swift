@@ -126,4 +126,16 @@ struct InferredRequestTests {
         #expect(failure?.code == (header.hasPrefix("Authorization") ? .httpStatus : .badSource))
         #expect(failure?.description.contains("hunter") == false)
     }
+
+    @Test func overridesACharsetOnlyIfTheTextDisprovesIt() throws {
+        let encodings = try [Array("é".utf8), [0xe9], [0x65]].map { letter in
+            let body = Array(#"[{"id":""#.utf8) + letter + #""}]"#.utf8
+            let server = try LoopbackServer(replies: [
+                Reply(headers: ["Content-Type": "application/json; charset=ISO-8859-1"], body: body)
+            ])
+            defer { withExtendedLifetime(server) {} }
+            return try InferredFeed(server.url).configuration.feeds[0].mapping.encoding?.rawValue
+        }
+        #expect(encodings == ["utf-8", nil, nil])
+    }
 }

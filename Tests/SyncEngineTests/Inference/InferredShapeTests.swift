@@ -43,6 +43,10 @@ struct InferredShapeTests {
         Case("{'edges':[{'cursor':'x','node':{'id':1}}]}", "thing[id](id:integer cursor:text)", 1),
         Case("[{'a':'x','b':'p'},{'a':'x','b':'q'},{'a':'y','b':'p'}]", "thing[a b](a:text b:text)", 3),
         Case("[{'id':1,'n':1},{'id':1,'n':2}]", "thing[position](position:integer id:integer n:integer)", 2),
+        Case(
+            "[{'id':1.0,'name':'a','shop_id':5.0,'n':1.0},{'id':2.0,'name':'b','shop_id':5,'n':2.0}]",
+            "thing[id](id:integer name:text shop_id:integer n:real)", 2),
+        Case("[{'id':1.0,'tag':{'id':7.0}}]", "thing[id](id:integer tag>tag) tag[id](id:integer things>thing*)", 1, 1),
         Case("[{'n':1.5,'sku':'a'},{'n':2.5,'sku':'b'}]", "thing[sku](sku:text n:real)", 2),
     ]
 
@@ -110,9 +114,16 @@ struct InferredShapeTests {
     @Test(arguments: [
         ("[]", Failure.Code.inference), (#"{"data":[],"n":0}"#, .inference), ("7", .inference), ("", .badDocument),
         ("<html>", .badDocument), (#"{"error":"no key"}"#, .serverError),
+        (#"{"error":0,"errors":"no key"}"#, .serverError),
     ])
     func refusesWhatItCannotLearnFrom(document: String, code: Failure.Code) {
         #expect(#expect(throws: Failure.self) { try InferredFeed(document: document) }?.code == code)
+    }
+
+    @Test(arguments: ["null", "false", "0", #""false""#, #""0""#]) func falseIsNoError(spelling: String) throws {
+        #expect(try InferredFeed(document: #"{"error":\#(spelling),"up":true}"#).refresh() == [1])
+        let listed = try InferredFeed(document: #"{"error":\#(spelling),"data":[{"id":1}]}"#)
+        #expect(try listed.text.contains("error: error") && listed.refresh() == [1])
     }
 
     @Test func thinningKeepsTheDocumentWellFormedAndColumnsParallel() throws {

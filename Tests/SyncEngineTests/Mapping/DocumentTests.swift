@@ -72,6 +72,17 @@ import Testing
         #expect(MappedPage.failure("") { $0.body = halfPair }.contains("not valid UTF-16 at line 1, column 2"))
     }
 
+    @Test(arguments: [
+        ("utf-8", "iso-8859-1", "é"), ("UTF8", "windows-1252", "é"), ("Windows-1252", "utf-8", "Ã©"),
+        ("iso-8859-1", "utf-8", "Ã©"),
+    ])
+    func theEncodingOptionOutranksTheCharset(option: String, charset: String, value: String) throws {
+        let page = try MappedPage(feed: "entity: item, encoding: \(option)", #"{"id":1,"value":"é"}"#) {
+            $0.contentType = "application/json; charset=\(charset)"
+        }
+        #expect(page.records == ["item(1) value=\(value)"])
+    }
+
     @Test func theErrorMemberFailsAPageUnlessItIsEmpty() {
         let results = ["null", "false", "0", #""false""#, "[ ]", "{}", "\"\"", #"[{"message": "down"}]"#].map {
             MappedPage.failure(feed: "entity: item, records: data, error: errors", #"{"data":[],"errors":\#($0)}"#)

@@ -6,20 +6,20 @@ import Posix
 /// The body of a page as UTF-8, and what to tell the user when it is not JSON.
 final class PageText: ByteSource {
     let isNDJSON: Bool
+    /// What the `charset` says, if syncd knows that name.
+    let statedEncoding: Mapping.Encoding?
     private let text: UTF8Source
     private let charset: String?
     private let cancellation: Cancellation?
 
-    private static let latin1Names: Set = [
-        "iso-8859-1", "iso8859-1", "iso_8859-1", "latin1", "latin-1", "windows-1252", "cp1252",
-    ]
     private static let ndjsonSuffixes = ["ndjson", "jsonl", "jsonlines", "json-lines", "ldjson"]
 
     init(_ page: Page, mapping: Mapping, cancellation: Cancellation?) throws {
         let parts = (page.contentType ?? "").lowercased().filter { $0 != " " && $0 != "\t" && $0 != "\"" }
             .split(separator: ";")
         let charset = parts.first { $0.hasPrefix("charset=") }.map { String($0.dropFirst("charset=".count)) }
-        let isLatin1 = mapping.isLatin1 || Self.latin1Names.contains(charset ?? "")
+        statedEncoding = charset.flatMap(Mapping.Encoding.init(named:))
+        let isLatin1 = (mapping.encoding ?? statedEncoding) == .latin1
         let path = page.path.lowercased()
         isNDJSON =
             mapping.format.map { $0 == .ndjson }
@@ -53,7 +53,8 @@ final class PageText: ByteSource {
         switch error.fault {
         case .notUTF8 where text.encoding == .utf8:
             let hint =
-                charset.flatMap { $0.hasPrefix("utf") || $0 == "us-ascii" ? nil : $0 }.map { name in
+                charset.flatMap { statedEncoding != nil || $0.hasPrefix("utf") || $0 == "us-ascii" ? nil : $0 }.map {
+                    name in
                     "syncd reads UTF-8, UTF-16 and `encoding: latin1`, not the charset \(name.withSlice(\.quoted))."
                 } ?? "If the feed is Latin-1 or Windows-1252, set `encoding: latin1`."
             return Failure(.badDocument, "the body is not UTF-8: \(error)", hint: hint)
