@@ -1,4 +1,4 @@
-// swift-tools-version: 6.2
+// swift-tools-version: 6.3
 import PackageDescription
 
 // In a package of your own, write the URL of a clone of syncd, with a version or a branch.
