@@ -1,6 +1,7 @@
 """Jobs measured at two sizes. Each function takes a size, and gives seconds by the name of the figure."""
 
 import json
+import random
 import statistics
 import time
 from collections.abc import Callable
@@ -89,6 +90,15 @@ def deep_chain(count: int) -> Figures:
                       ("the same, its root back", chain, count)])
 
 
+def random_keys(count: int) -> Figures:
+    dice = random.Random(1)
+    with site("""
+entities: {item: {key: id, attributes: {id: text, n: integer}}}
+feeds: {items: {url: feed.json, entity: item, records: all}}""") as directory:
+        workloads.write(directory / "feed.json", "all", ({"id": f"{dice.getrandbits(128):032x}", "n": n} for n in range(count)))
+        return {"records with random keys": refresh(directory, "items", count)}
+
+
 def long_string(length: int) -> Figures:
     return load_tree([("bytes in one string", [{"id": 1, "text": "line\n" * (length // 5)}], 1)])
 
@@ -115,5 +125,6 @@ def queries(books: int) -> Figures:
 
 # Each with the smaller of its two sizes.
 GROWING_JOBS: list[tuple[Callable[[int], Figures], int]] = [
-    (many_feeds, 20), (many_parents, 500), (wide_record, 10_000), (deep_chain, 10_000), (long_string, 5_000_000)]
+    (random_keys, 200_000), (many_feeds, 20), (many_parents, 500), (wide_record, 10_000), (deep_chain, 10_000),
+    (long_string, 5_000_000)]
 GROWING_STORES: list[tuple[Callable[[int], Figures], int]] = [(small_jobs, 200_000), (queries, 10_000)]

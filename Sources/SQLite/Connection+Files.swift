@@ -21,6 +21,13 @@ extension Connection {
         return moved != 0
     }
 
+    /// How many pages it has had to read since the last call.
+    package func takeCacheMisses() -> Int {
+        var (count, highest): (Int32, Int32) = (0, 0)
+        sqlite3_db_status(handle, SQLITE_DBSTATUS_CACHE_MISS, &count, &highest, 1)
+        return Int(count)
+    }
+
     package func releaseCachedPages() { sqlite3_db_release_memory(handle) }
 
     /// Copies one snapshot, page by page, so that rowids stay as they are.

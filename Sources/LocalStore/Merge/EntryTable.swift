@@ -40,48 +40,79 @@ struct EntryTable {
     }
 
     var entries: [Entry] = []
-    /// Open addressing. Each holds an entry's index plus one, or 0.
-    private var buckets: [UInt32]
+    /// Open addressing. Each holds 0, or an entry's index plus one and, in the bits that this leaves, some of its key.
+    /// Those spare a look at the entry, which in a large table is a miss in the processor's cache.
+    private var buckets: [UInt32] = []
+    private var indexMask: UInt32 = 0
+    /// How many of the entries are in `buckets`. A feed that keeps its order needs none there.
+    private var indexed = 0
+    private let expected: Int
 
     init(expecting count: Int) {
         // Room that is never written to takes no memory, whereas growing would hold two copies at once.
         entries.reserveCapacity(count + count / 4)
-        buckets = Array(repeating: 0, count: count + count / 2 + 16)
+        expected = count
+    }
+
+    /// Adds a key that the table does not have, and gives its index.
+    mutating func append(distinct key: KeyHash) -> Int {
+        entries.append(Entry(DigestSlot(key: key, node: 0)))
+        return entries.count - 1
     }
 
     /// The index of the key's entry, which is made if there is none.
     @inline(__always) mutating func index(of key: KeyHash) -> Int {
         let bucket = bucket(for: key)
-        if buckets[bucket] != 0 { return Int(buckets[bucket]) - 1 }
-        entries.append(Entry(DigestSlot(key: key, node: 0)))
-        buckets[bucket] = UInt32(entries.count)
-        if entries.count > buckets.count - buckets.count / 5 { grow() }
-        return entries.count - 1
+        if buckets[bucket] != 0 { return Int(buckets[bucket] & indexMask) - 1 }
+        indexed += 1
+        buckets[bucket] = tag(of: key) | UInt32(indexed)
+        return append(distinct: key)
     }
 
-    /// Feeds mostly keep their order, and a look at the next entry spares two misses in the processor's cache.
+    /// Feeds mostly keep their order, so the next entry is tried first.
     @inline(__always) mutating func index(of key: KeyHash, expectedAt guess: Int) -> Int {
         guess < entries.count && entries[guess].slot.key == key ? guess : index(of: key)
     }
 
-    func existingIndex(of key: KeyHash) -> Int? {
-        let found = buckets[bucket(for: key)]
-        return found == 0 ? nil : Int(found) - 1
+    mutating func existingIndex(of key: KeyHash) -> Int? {
+        let bucket = bucket(for: key)
+        return buckets[bucket] == 0 ? nil : Int(buckets[bucket] & indexMask) - 1
     }
 
-    @inline(__always) private func bucket(for key: KeyHash) -> Int {
-        var bucket = Int(key.high.multipliedFullWidth(by: UInt64(buckets.count)).high)
-        while buckets[bucket] != 0, entries[Int(buckets[bucket]) - 1].slot.key != key {
-            bucket = bucket + 1 == buckets.count ? 0 : bucket + 1
+    /// The key's bucket, or else the empty one that it would take.
+    @inline(__always) private mutating func bucket(for key: KeyHash) -> Int {
+        if indexed < entries.count || isCrowded { catchUp() }
+        var bucket = home(of: key)
+        while buckets[bucket] != 0 {
+            let found = buckets[bucket]
+            if found & ~indexMask == tag(of: key), entries[Int(found & indexMask) - 1].slot.key == key { break }
+            bucket = next(after: bucket)
         }
         return bucket
     }
 
-    private mutating func grow() {
-        buckets = Array(repeating: 0, count: buckets.count * 2)
-        for index in entries.indices {
-            let bucket = bucket(for: entries[index].slot.key)
-            buckets[bucket] = UInt32(index + 1)
+    private var isCrowded: Bool { entries.count >= buckets.count - buckets.count / 5 }
+
+    private mutating func catchUp() {
+        if isCrowded {
+            let count = max(expected + expected / 2, entries.count * (buckets.isEmpty ? 3 : 4) / 2) + 16
+            buckets = []
+            buckets = Array(repeating: 0, count: count)
+            indexMask = .max >> UInt32(clamping: count).leadingZeroBitCount
+            indexed = 0
+        }
+        while indexed < entries.count {
+            let key = entries[indexed].slot.key
+            var bucket = home(of: key)
+            while buckets[bucket] != 0 { bucket = next(after: bucket) }
+            indexed += 1
+            buckets[bucket] = tag(of: key) | UInt32(indexed)
         }
     }
+
+    private func home(of key: KeyHash) -> Int { Int(key.high.multipliedFullWidth(by: UInt64(buckets.count)).high) }
+
+    private func next(after bucket: Int) -> Int { bucket + 1 == buckets.count ? 0 : bucket + 1 }
+
+    private func tag(of key: KeyHash) -> UInt32 { UInt32(truncatingIfNeeded: key.high) & ~indexMask }
 }

@@ -6,6 +6,12 @@ import Model
 final class FreshRows {
     /// From this many new rows, if they outnumber the old, it is faster to make the indexes afresh.
     private static let bulkSize = 2000
+    /// From this many, the new pages would only crowd a roomy cache.
+    private static let largeSize = 20_000
+    /// The rows between two looks at how the insert is going.
+    private static let stretch = 1024
+    /// Sorting so many keys takes about as long as one page's way out of the cache and back.
+    private static let sortedRowsPerMiss = 10
 
     private let merge: Merge
     private let graph: Graph
@@ -34,30 +40,48 @@ final class FreshRows {
         guard !ids.isEmpty else { return [] }
         merge.hasChanges = true
         try parents.gather(fresh: ids, counts: counts)
-        var (rowIndexes, linkIndexes): ([Definition], [Definition]) = ([], [])
-        for entity in graph.shape.entities where counts[entity.index] >= Self.bulkSize {
-            guard try graph.rows(entity.index).count(upTo: counts[entity.index]) < counts[entity.index] else {
-                continue
-            }
-            rowIndexes += graph.shape.indexes(of: entity) + graph.shape.searchDefinitions(of: entity)
-            for end in entity.ends where try graph.links(end).isEmpty {
-                linkIndexes += graph.shape.indexes(of: end).filter { !linkIndexes.contains($0) }
-            }
+        let bulky = try graph.shape.entities.filter { entity in
+            let count = counts[entity.index]
+            return try count >= Self.bulkSize && graph.rows(entity.index).count(upTo: count) < count
         }
-        if ids.count >= Self.bulkSize * 10 { try graph.connection.use(.modest) }
+        let rowIndexes = bulky.flatMap { graph.shape.indexes(of: $0) + graph.shape.searchDefinitions(of: $0) }
+        let linkIndexes = try bulky.flatMap(\.ends).filter { try graph.links($0).isEmpty }
+            .flatMap(graph.shape.indexes(of:)).withoutRepeats()
+        if ids.count >= Self.largeSize { try graph.connection.use(.modest) }
         for definition in rowIndexes + linkIndexes { try graph.connection.execute(definition.drop) }
+        try insertAll(bulky: bulky)
+        try graph.connection.make(linkIndexes)
+        return rowIndexes
+    }
+
+    private func insertAll(bulky: [EntityShape]) throws {
         var listed = 0
+        var keys: [SuspendedKey] = []
+        _ = graph.connection.takeCacheMisses()
         for (position, index) in intake.staged.enumerated() {
+            if position % Self.stretch == 0 {
+                try graph.checkCancellation()
+                if keys.isEmpty, keysAreCheaperToSort(at: position) { keys = try bulky.map(suspendKey) }
+            }
             let entry = intake.table.entries[Int(index)]
             guard entry.flags.contains(.fresh) else { continue }
-            if position & 0x3ff == 0 { try graph.checkCancellation() }
             try insert(entry, at: Int(index), stamp: merge.firstStamp + position)
             if entry.flags.contains(.listed) { listed += 1 }
         }
         graph.listedChanges[merge.feed.id, default: 0] += listed
         for batch in [nodeBatch] + rowBatches + linkBatches { try batch?.flush() }
-        try graph.connection.make(linkIndexes)
-        return rowIndexes
+        for key in keys { try key.restore() }
+    }
+
+    /// Keys that come in some order stay within a few pages of their index. Others soon miss the cache at every row.
+    private func keysAreCheaperToSort(at position: Int) -> Bool {
+        let missesToCome = graph.connection.takeCacheMisses() * ((intake.staged.count - position) / Self.stretch)
+        return missesToCome * Self.sortedRowsPerMiss > ids.count
+    }
+
+    private func suspendKey(of entity: EntityShape) throws -> SuspendedKey {
+        try intake.learnRows(of: entity.index)
+        return try SuspendedKey(of: entity, in: graph.shape, on: graph.connection)
     }
 
     /// Finds or makes the node of each staged entry, and counts the fresh ones of each entity.

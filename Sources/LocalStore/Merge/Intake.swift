@@ -37,7 +37,8 @@ final class Intake {
     private let keepsMentions: Bool
     /// Whether `table` has every claim of the feed. If not, each key is looked up as it comes.
     private let isPreloaded: Bool
-    @exclusivity(unchecked) private var entityHasNodes: [Bool?]
+    /// By entity, where a key that has no node in `table` may still have one.
+    @exclusivity(unchecked) private var searches: [(rows: Bool, absent: Bool)?]
     /// The last page that listed each entry, counted from 1.
     @exclusivity(unchecked) private var lastPages: [UInt32] = []
 
@@ -48,13 +49,13 @@ final class Intake {
         self.graph = graph
         self.feed = feed.id
         keepsMentions = policy.parentEntity != nil
-        entityHasNodes = Array(repeating: nil, count: graph.shape.entities.count)
+        searches = Array(repeating: nil, count: graph.shape.entities.count)
         let isWhole = policy.prunes && !keepsMentions && spool.parts.contains { $0.part.coverage == .complete }
         isPreloaded = isWhole || spool.recordCount > feed.listed / 16
         let stored = isPreloaded ? try graph.digests.count(feed: feed.id) : 0
         table = EntryTable(expecting: max(stored, spool.recordCount))
         staged.reserveCapacity(spool.recordCount)
-        if isPreloaded { try graph.digests.forEach(feed: feed.id) { adopt($0, at: table.index(of: $0.key)) } }
+        if isPreloaded { try graph.digests.forEach(feed: feed.id) { adopt($0, at: table.append(distinct: $0.key)) } }
         try scan(spool, rejections: rejections)
         repeats.sort { $0 < $1 }
         lastPages = []
@@ -71,18 +72,33 @@ final class Intake {
         let entry = table.entries[index]
         guard entry.slot.node == 0, !entry.flags.contains(.searched) else { return entry.slot.node }
         table.entries[index].flags.insert(.searched)
-        guard try hasNodes(entity), let node = try graph.find(entity: entity, key: key) else { return 0 }
+        let search = try search(in: entity)
+        guard
+            let node = try search.rows
+                ? graph.find(entity: entity, key: key)
+                : search.absent ? graph.nodes.findAbsent(entity: entity, key: key) : nil
+        else { return 0 }
         table.entries[index].slot.node = node
         if !isPreloaded, let slot = try graph.digests.slot(ClaimID(node: node, feed: feed)) { adopt(slot, at: index) }
         return node
     }
 
-    /// False only if the store knew no key of the entity before this refresh.
-    private func hasNodes(_ entity: Int) throws -> Bool {
-        if let known = entityHasNodes[entity] { return known }
-        let has = try !graph.rows(entity).isEmpty || graph.nodes.hasAbsent(entity: entity)
-        entityHasNodes[entity] = has
-        return has
+    /// Takes in the keys of all the entity's rows, so that `node(of:entity:key:)` needs no index of them.
+    func learnRows(of entity: Int) throws {
+        guard try search(in: entity).rows else { return }
+        try graph.rows(entity).forEachKey { id, key in
+            let index = table.index(of: graph.keyHash(key, entity: entity))
+            table.entries[index].slot.node = id
+        }
+        searches[entity]?.rows = false
+    }
+
+    /// Every node that this refresh makes is in `table`, so what held at its start is enough.
+    private func search(in entity: Int) throws -> (rows: Bool, absent: Bool) {
+        if let known = searches[entity] { return known }
+        let found = try (rows: !graph.rows(entity).isEmpty, absent: graph.nodes.hasAbsent(entity: entity))
+        searches[entity] = found
+        return found
     }
 
     private func adopt(_ slot: DigestSlot, at index: Int) {

@@ -21,7 +21,7 @@ extension Shape {
             + ends.filter { $0.links.side == 0 }.flatMap(indexes(of:)) + ends.filter(\.isPairwise).map(view(of:))
     }
 
-    func table(of entity: EntityShape) -> Definition {
+    func table(of entity: EntityShape, hasPrimaryKey: Bool = true) -> Definition {
         var parts = model.columns(of: entity.index).map { column in
             let name = quoted(column.name)
             let type = column.attribute.type.sqlType
@@ -29,7 +29,7 @@ extension Shape {
             if let expression = column.attribute.derived { return "\(name) \(type) AS (\n\(expression)\n)" }
             return "\(name) \(type)" + (entity.definition.key.contains(column.field) ? " NOT NULL" : "")
         }
-        parts.append("PRIMARY KEY (\(list(model.keyColumns(of: entity.index))))")
+        if hasPrimaryKey { parts.append("PRIMARY KEY (\(list(model.keyColumns(of: entity.index))))") }
         for end in entity.ends where !end.isToMany && !end.keepsDeletedKey {
             parts.append(
                 "FOREIGN KEY (\(list(model.columns(of: .relationship(end.index), in: entity.index)))) "
@@ -47,6 +47,12 @@ extension Shape {
                 CREATE TABLE \(end.links.table) (a INTEGER, b INTEGER, origin INTEGER, flags INTEGER, \
                 position INTEGER, since INTEGER, alias INTEGER, PRIMARY KEY (a, b, origin)) WITHOUT ROWID
                 """)
+    }
+
+    /// The primary key's index as an ordinary one.
+    func keyIndex(of entity: EntityShape, named name: String) -> Definition {
+        let target = "\(layout.table(entity.index)) (\(list(model.keyColumns(of: entity.index))))"
+        return Definition(kind: .index, name: quoted(name), sql: "CREATE UNIQUE INDEX \(quoted(name)) ON \(target)")
     }
 
     /// `unique` gets a plain index: SQLite would check a unique one row by row, and refuse a swap.
@@ -125,45 +131,6 @@ extension Shape {
     }
 
     private func list(_ columns: [Column]) -> String { layout.names(columns).joined(separator: ", ") }
-}
-
-extension Layout {
-    struct Index {
-        /// The columns that it is for.
-        let stated: [Column]
-        /// Those, and perhaps the key's.
-        var columns: [Column]
-    }
-
-    /// The indexes of an entity's table, other than the key's.
-    ///
-    /// An item of `indexes` goes on with the key, which is the order of ties, so that a page needs no sort of all the
-    /// rows that tie. That makes it larger and slower to build, so it is left out where ties are unlikely.
-    func indexes(of entity: Int) -> [Index] {
-        let (definition, key) = (model.entities[entity], model.keyColumns(of: entity))
-        func plain(_ fields: [Field]) -> Index {
-            let columns = fields.flatMap { model.columns(of: $0, in: entity) }
-            return Index(stated: columns, columns: columns)
-        }
-        func sorted(_ fields: [Field]) -> Index {
-            var index = plain(fields)
-            let tiesRarely =
-                index.stated.contains { $0.attribute.type == .real || $0.attribute.type == .timestamp }
-                || definition.unique.contains { $0.allSatisfy(fields.contains) }
-            if !tiesRarely { index.columns += key.filter { !fields.contains($0.field) } }
-            return index
-        }
-        let wanted =
-            definition.unique.map(plain) + definition.indexes.map(sorted)
-            + definition.relationships.indices.map { plain([.relationship($0)]) }
-            + (definition.expiry.map { [plain([.attribute($0.attribute)])] } ?? [])
-        var made = [key]
-        return wanted.filter { index in
-            guard !made.contains(where: { $0.starts(with: index.columns) }) else { return false }
-            made.append(index.columns)
-            return true
-        }
-    }
 }
 
 extension AttributeType {

@@ -61,6 +61,18 @@ final class RowTable {
         return try statement.first { $0.int(0) }
     }
 
+    /// Gives each row's id and encoded key.
+    func forEachKey(_ body: (Int, ByteSlice) -> Void) throws {
+        let rows = try connection.prepare(
+            "SELECT rowid, \(names[..<entity.keyCount].joined(separator: ",")) FROM \(table)")
+        var key = ByteBuffer()
+        while try rows.nextRow() {
+            key.removeAll()
+            for column in 1...entity.keyCount { key.appendValue(rows.value(column)) }
+            body(rows.int(0), key.slice)
+        }
+    }
+
     /// The rows that have these values, none of them null, in these columns.
     func find(_ values: [Value], in columns: [Int]) throws -> [Int] {
         let statement = try connection.cached(
