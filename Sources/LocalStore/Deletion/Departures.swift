@@ -14,7 +14,7 @@ final class Departures {
     let graph: Graph
     /// The leaving rows whose `cascade` reaches each row.
     private(set) var cascaders: [Int: [Int]] = [:]
-    private(set) var condemned: [Int: Cause]
+    let condemned: [Int: Cause]
     private var doubts: Worklist<Int>
     private var suspects: [ClaimID]
     /// Unsent rows that stay only if they are nested in another row that stays unsent.
@@ -27,7 +27,7 @@ final class Departures {
     /// Tries the departures, and again with more rows pinned for as long as a `deny` objects.
     static func decide(in graph: Graph) throws -> Departures {
         var named = Dictionary(try graph.expiredRows().map { ($0, Cause.expired) }) { first, _ in first }
-        for id in graph.pending.condemned { named[id] = .deleted }
+        for id in try graph.reach(of: graph.pending.condemned) { named[id] = .deleted }
         graph.pending.doubts.add(contentsOf: named.keys.sorted())
         defer { (graph.pending.doubts, graph.pending.suspects, graph.pending.condemned) = (Worklist(), [], []) }
         var pinned = Worklist<Int>()
@@ -112,7 +112,9 @@ final class Departures {
             },
             supporters: { id in
                 try graph.enclosures(of: id, entity: graph.nodes.load(id).entity).map(\.link).filter { link in
-                    try graph.isPresent(link.source) && graph.current(link.source).claim(link.feed)?.isShown == true
+                    guard try graph.isPresent(link.source) else { return false }
+                    let source = try graph.current(link.source)
+                    return try source.claim(link.feed)?.isShown == true && !graph.isSent(source)
                 }.map(\.source)
             },
             supports: { _ in true })
@@ -149,7 +151,6 @@ final class Departures {
             if end.rule == .cascade, !graph.isNewcomer(node.id) {
                 for id in try graph.related(to: node, at: end) {
                     cascaders[id, default: []].append(node.id)
-                    if cause == .deleted { condemned[id] = .deleted }
                     doubts.add(id)
                 }
             }
@@ -163,5 +164,22 @@ final class Departures {
         for end in entity.incoming where end.needsTarget {
             doubts.add(contentsOf: try graph.links(end).to(node.id).map(\.source))
         }
+    }
+}
+
+extension Graph {
+    /// The rows of a batch delete, and all that their cascades reach (rule 18). This is settled before any leaves,
+    /// as one that left for another reason first would be neither forgotten nor followed.
+    fileprivate func reach(of roots: [Int]) throws -> Set<Int> {
+        var reached = Set(roots)
+        var stack = shape.ends.contains { $0.rule == .cascade } ? roots : []
+        while let id = stack.popLast() {
+            try checkCancellation()
+            let node = try nodes.load(id)
+            for end in shape.entities[node.entity].ends where end.rule == .cascade {
+                stack += try related(to: node, at: end).filter { reached.insert($0).inserted }
+            }
+        }
+        return reached
     }
 }

@@ -7,13 +7,18 @@ extension Graph {
     private static let refusalLimit = 3
 
     func admit() throws {
+        var passed: Set<Int> = []
         while pending.mayAdmit || uniqueChanges.hasAliasWork {
             while let claim = pending.revivals.popLast() { try revive(claim) }
             while let id = pending.arrivals.pop() {
                 try checkCancellation()
                 guard try !journal.isVisible(id), refusals[id, default: 0] < Self.refusalLimit else { continue }
                 var node = try nodes.load(id)
-                if node.claims.contains(where: \.isSent) { try enter(&node) }
+                if node.claims.contains(where: \.isSent) {
+                    try enter(&node)
+                } else if passed.insert(id).inserted {
+                    pending.arrivals.add(contentsOf: try heldRows(behind: node))
+                }
             }
             try queueRivals()
             try resolveAliases()
@@ -35,6 +40,13 @@ extension Graph {
         }
     }
 
+    /// The absent rows that may gain from what has happened to a node which cannot enter by itself: those that it
+    /// is nested in, which may be waiting for it, or those with the `unique` value that it stands for.
+    private func heldRows(behind node: Node) throws -> [Int] {
+        if let key = node.key, key.withSlice(\.isAliasKey) { return try heldRows(of: node.entity, withAlias: key) }
+        return try node.claims.flatMap { try enclosers(of: ClaimID(node: node.id, feed: $0.feed)).map(\.node) }
+    }
+
     private func revive(_ claim: ClaimID) throws {
         var node = try nodes.load(claim.node)
         guard let index = node.claimIndex(claim.feed), !node.claims[index].isSent else { return }
@@ -45,7 +57,7 @@ extension Graph {
     private func enter(_ node: inout Node) throws {
         let entity = shape.entities[node.entity]
         try bringUpToDate(&node)
-        var values = try keyValues(of: node) + entity.attributes.map { value(of: $0, in: node) }
+        var values = try keyAndAttributes(of: node)
         values += repeatElement(.null, count: entity.columns.count - values.count)
         try rows(node.entity).insert(node.id, values: values)
         try journal.noteInserted(node.id, entity: node.entity)

@@ -31,13 +31,30 @@ extension Graph {
         node.claims[0].values = values
     }
 
-    /// The value from the shown claim that changed last, else the default.
+    /// The value from the shown claim that wins, else the default.
     func value(of attribute: Int, in node: Node) -> Value {
-        var best: (stamp: Int, value: Value)?
-        for claim in node.claims where claim.isShown && claim.given.contains(attribute) {
-            if let values = claim.values, claim.stamp > best?.stamp ?? -1 { best = (claim.stamp, values[attribute]) }
+        var best: Claim?
+        for claim in node.claims where claim.isShown && claim.given.contains(attribute) && claim.values != nil {
+            if best.map({ loses($0, to: claim, in: node) }) ?? true { best = claim }
         }
-        return best?.value ?? shape.entities[node.entity].defaults[attribute]
+        return best?.values?[attribute] ?? shape.entities[node.entity].defaults[attribute]
+    }
+
+    /// The newer `version` wins, and otherwise the record that changed last.
+    func loses(_ claim: Claim, to other: Claim, in node: Node) -> Bool {
+        isOlder(claim, than: other, in: node) || claim.stamp < other.stamp && !isOlder(other, than: claim, in: node)
+    }
+
+    private func isOlder(_ claim: Claim, than other: Claim, in node: Node) -> Bool {
+        guard let version = shape.entities[node.entity].definition.version, let own = claim.values,
+            let others = other.values
+        else { return false }
+        return own[version].isOlder(than: others[version])
+    }
+
+    /// The row that the node's claims make, but for its to-ones outside the key.
+    func keyAndAttributes(of node: Node) throws -> [Value] {
+        try keyValues(of: node) + shape.entities[node.entity].attributes.map { value(of: $0, in: node) }
     }
 
     func save(_ node: Node) throws {
@@ -113,10 +130,12 @@ extension Graph {
         }
         // A row that stays unsent keeps its fields and links (rules 16 and 17).
         guard try !node.isVisible || isSent(node) else { return }
-        let hasCurrent = node.claims.contains { $0.isSent && !$0.flags.contains(.stale) }
         for index in node.claims.indices {
             let flags = node.claims[index].flags
-            let isShown = flags.contains(.sent) && !(hasCurrent && flags.contains(.stale))
+            let isOutdone =
+                flags.contains(.stale)
+                && node.claims.contains { $0.isSent && isOlder(node.claims[index], than: $0, in: node) }
+            let isShown = flags.contains(.sent) && !isOutdone
             node.claims[index].flags = isShown ? flags.union(.shown) : flags.subtracting(.shown)
         }
     }

@@ -26,10 +26,11 @@ extension Graph {
         return try isInFlux ? link.isShown(by: current(link.source).claim(link.feed)) : !link.isHidden
     }
 
-    /// The row that the node's own to-one names, present or not. Among feeds, the record that changed last wins.
+    /// The row that the node's own to-one names, present or not. Among feeds, rule 8 decides.
     func named(by node: Node, at end: End) throws -> Int? {
         try statements(of: node, at: end).max {
-            node.claim($0.feed)?.stamp ?? 0 < node.claim($1.feed)?.stamp ?? 0
+            guard let first = node.claim($0.feed), let second = node.claim($1.feed) else { return false }
+            return loses(first, to: second, in: node)
         }?.target
     }
 

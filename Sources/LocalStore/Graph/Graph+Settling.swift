@@ -6,6 +6,10 @@ extension Graph {
     func settle() throws {
         var waiting = try nodes.waiting(.denied) + nodes.waiting(.spared)
         pending.arrivals.add(contentsOf: try nodes.waiting([.held, .duplicate]))
+        for node in try waiting.map(nodes.load) where !shape.entities[node.entity].unique.isEmpty {
+            uniqueChanges.note(node.id, entity: node.entity, former: nil)
+            uniqueChanges.denied.insert(node.id)
+        }
         repeat {
             try followBrokenNestings()
             try admit()
@@ -55,8 +59,10 @@ extension Graph {
                 for claim in node.claims { try dropClaim(of: claim.feed, from: &node) }
             }
             try settleClaims(&node)
-            // What it lacked may have been asked for by a claim that turned out not to be sent.
-            if departures.unsentNodes.contains(id), try isSent(node) { pending.arrivals.add(id) }
+            // What it lacked may have been asked for by a claim that turned out not to be sent, or be waiting for a
+            // `unique` value that it had yet to be given.
+            let hadUnwrittenValues = pending.unsettled.contains(id) && !shape.entities[node.entity].unique.isEmpty
+            if departures.unsentNodes.contains(id) || hadUnwrittenValues, try isSent(node) { pending.arrivals.add(id) }
         }
         pending.unsettled.add(contentsOf: departures.unsentNodes.items)
         for id in pending.unsettled.items where leaving[id] == nil {

@@ -12,6 +12,10 @@ struct UniqueChanges {
     var aliases = Worklist<Int>()
     /// Rows that references were pointed at while another row had the same value.
     var chosenOverRivals: [Int] = []
+    /// Rows that were denied, which may be all that let them stay with a value that is taken.
+    var denied: Set<Int> = []
+    /// The held rows by entity and alias key, once that has been asked for.
+    var held: [Int: [[UInt8]: [Int]]]?
 
     var hasAliasWork: Bool { followed < rows.count || !aliases.isEmpty }
 
@@ -70,6 +74,8 @@ extension Graph {
             let entity = shape.entities[node.entity]
             let (attribute, value) = decodeAlias(node.key ?? [])
             let holder = try holder(of: value, in: entity.columns(of: .attribute(attribute)), entity: entity)
+            // A held row with the value may be waiting for just such a reference.
+            if holder == nil, entity.ends.contains(where: \.isRequired) { pending.arrivals.add(alias) }
             for end in entity.incoming {
                 for link in try links(end).through(alias: alias) where link.target != holder ?? alias {
                     if try holder != nil || journal.isVisible(link.target) {
@@ -87,11 +93,26 @@ extension Graph {
         }
     }
 
+    /// No index has the values of held rows, so all are read, once in a transaction.
+    func heldRows(of entity: Int, withAlias key: [UInt8]) throws -> [Int] {
+        if uniqueChanges.held == nil {
+            var held: [Int: [[UInt8]: [Int]]] = [:]
+            for id in try nodes.waiting(.held) {
+                try checkCancellation()
+                let node = try nodes.load(id)
+                for key in try aliasKeys(of: keyAndAttributes(of: node), entity: shape.entities[node.entity]) {
+                    held[node.entity, default: [:]][key, default: []].append(id)
+                }
+            }
+            uniqueChanges.held = held
+        }
+        return uniqueChanges.held?[entity]?[key] ?? []
+    }
+
     /// A value stays with the row that had it, and otherwise goes to the first that asked.
     /// A row that loses will go back to its former values, so whoever has taken those loses too.
     func findConflicts() throws -> [Conflict] {
-        var ranks: [Int: Int] = [:]
-        for (rank, row) in uniqueChanges.rows.enumerated().reversed() { ranks[row.id] = rank }
+        let written = Set(uniqueChanges.rows.map(\.id))
         var conflicts: [Conflict] = []
         var losers: Set<Int> = []
         var reverting: [(id: Int, entity: EntityShape)] = []
@@ -114,12 +135,15 @@ extension Graph {
             for columns in entity.unique {
                 let values = columns.map { row[$0] }
                 let holders = values.contains(.null) ? [] : try rows(index).find(values, in: columns)
-                func rank(_ id: Int) -> Int {
-                    uniqueChanges.formerValues[id].map { former in columns.map { former[$0] } } == values
-                        ? -1 : ranks[id] ?? -1
+                func rank(_ id: Int) throws -> Int {
+                    let former = uniqueChanges.formerValues[id].map { former in columns.map { former[$0] } }
+                    if !written.contains(id) || former == values || former == nil && !journal.isNew(id) {
+                        return uniqueChanges.denied.contains(id) ? 0 : -1
+                    }
+                    return try nodes.load(id).claims.filter(\.isShown).map(\.stamp).max() ?? 0
                 }
                 guard holders.count > 1,
-                    let keeper = holders.filter({ !losers.contains($0) }).min(by: { rank($0) < rank($1) })
+                    let keeper = try holders.filter({ !losers.contains($0) }).min(by: { try rank($0) < rank($1) })
                 else { continue }
                 for holder in holders { try lose(holder, to: keeper, columns, values, entity) }
             }
@@ -136,11 +160,17 @@ extension Graph {
         return conflicts
     }
 
+    private func aliasKeys(of row: [Value], entity: EntityShape) -> [[UInt8]] {
+        entity.unique.compactMap { columns in
+            guard columns.count == 1, case .attribute(let attribute) = entity.columns[columns[0]].field else {
+                return nil
+            }
+            return aliasKey(attribute: attribute, value: row[columns[0]])
+        }
+    }
+
     private func queueAliases(of id: Int, entity: EntityShape) throws {
-        let row = try rows(entity.index).load(id)
-        for columns in entity.unique where columns.count == 1 {
-            guard case .attribute(let attribute) = entity.columns[columns[0]].field else { continue }
-            let key = aliasKey(attribute: attribute, value: row[columns[0]])
+        for key in aliasKeys(of: try rows(entity.index).load(id), entity: entity) {
             if let alias = try key.withSlice({ try find(entity: entity.index, key: $0) }) {
                 uniqueChanges.aliases.add(alias)
             }

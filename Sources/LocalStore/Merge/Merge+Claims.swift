@@ -42,7 +42,15 @@ extension Merge {
         var hash = hash
 
         let isOlder = isOlder(saying, than: node, entity: entity)
-        if isOlder, let old, !old.flags.contains(.stale) {
+        let keepsOld = isOlder && old?.isShown == true
+        if keepsOld, let old {
+            if let version = entity.definition.version,
+                old.values?[version].isOlder(than: saying.values[version]) == true
+            {
+                // It loses only to another feed, and must be read again in case that one has let go.
+                hash = 0
+                hasSetAside = true
+            }
             saying = try keeping(old, of: node, nestingAlso: saying)
         } else if let old, !old.given.isSubset(of: saying.given) {
             let isSaidElsewhere = try !policy.keepsMissing && isStillSaid(old, of: node, entry: entry)
@@ -54,7 +62,7 @@ extension Merge {
                 return
             }
         }
-        if !isOlder { claim.flags.remove(.stale) } else if old == nil { claim.flags.insert(.stale) }
+        if !isOlder { claim.flags.remove(.stale) } else if !keepsOld { claim.flags.insert(.stale) }
         (claim.given, claim.values) = (saying.given, saying.values)
 
         var differs = claim != old
@@ -63,14 +71,14 @@ extension Merge {
             for index in links.indices where !claim.isShown { links[index].flags.insert(.hidden) }
             if try graph.replaceLinks(of: node, at: end, feed: feed.id, with: links) { differs = true }
         }
-        if differs { claim.stamp = stamp }
+        if differs, !keepsOld { claim.stamp = stamp }
         if entry.flags.contains(.listed), claim.flags.insert(.listed).inserted {
             graph.listedChanges[feed.id, default: 0] += 1
         }
         var slot = entry.slot
         (slot.hash, slot.isListed) = (hash, claim.isListed)
         try graph.digests.edit(ClaimID(node: node.id, feed: feed.id)) { $0 = slot }
-        guard claim != old else { return }
+        guard differs || claim != old else { return }
         hasChanges = true
         try store(claim, in: &node)
     }
@@ -143,6 +151,7 @@ extension Merge {
             let stored = try graph.links(end).from(node.id).filter {
                 $0.feed == feed.id && !$0.flags.contains(.superseded)
             }
+            graph.disused.add(contentsOf: (stated ?? []).map(\.target))
             var carried = (stated ?? []).filter(\.isNested)
             for index in carried.indices { carried[index].flags = [.nested, .hidden, .superseded] }
             if !carried.isEmpty { kept.given.insert(end.field) }

@@ -7,8 +7,8 @@ extension Merge {
         var candidates = Worklist<Int>()
         for listing in intake.listings {
             var checkpoint = listing.part.checkpoint
-            // What the store rejected may be right after another feed's refresh, so it must come again.
-            if !rejections.isEmpty || listing.isUnstable { checkpoint.validators = [] }
+            // What the store did not take may be right after another feed's refresh, so it must come again.
+            if !rejections.isEmpty || hasSetAside || listing.isUnstable { checkpoint.validators = [] }
             let known = storedParts[listing.part.id].flatMap { $0.checkpoint == checkpoint ? $0.id : nil }
             let part = try known ?? graph.parts.save(checkpoint, feed: feed.id, key: listing.part.id)
             if listing.isUnstable, problems.count < Problem.reportLimit {

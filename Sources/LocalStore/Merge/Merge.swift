@@ -31,6 +31,8 @@ final class Merge {
     var problems: [Problem] = []
     /// Whether any claim has changed or gone.
     var hasChanges = false
+    /// Whether a record was not stored only because another feed has a newer `version`.
+    var hasSetAside = false
     /// The stored parts, by `Part.id`.
     let storedParts: [[UInt8]: PartTable.Row]
     /// Those of them that brought no record, and go on listing what they did.

@@ -47,7 +47,7 @@ struct Claim: Equatable {
         static let sent = Flags(rawValue: 2)
         /// Its fields and links count. A row that stays unsent goes on showing the claims that it last showed.
         static let shown = Flags(rawValue: 4)
-        /// It came with an older `version` than the row's, and counts only when it is alone (rule 8).
+        /// It came with an older `version` than the row's, and counts only when no newer one is sent (rule 8).
         static let stale = Flags(rawValue: 8)
         fileprivate static let hasValues = Flags(rawValue: 128)
     }

@@ -83,6 +83,54 @@ struct GraphRuleTests {
         #expect(try mirror.refresh("staff", chain(0..<4)).entities["person"] == Counts(inserted: 2))
     }
 
+    @Test func aBatchDeleteFollowsARowThatWouldHaveBeenHeld() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              tag: {key: id, attributes: {id: integer}}
+              project:
+                key: id
+                attributes: {id: integer}
+                relationships:
+                  labels: {to: label, many: true, inverse: project}
+                  pins: {to: label, many: true, inverse: pinners, delete: cascade}
+              label:
+                key: [project, id]
+                attributes: {id: integer}
+                relationships:
+                  project: {to: project}
+                  pinners: {to: project, many: true}
+                  tags: {to: tag, many: true, delete: cascade}
+            feeds:
+              tags: {url: t.json, entity: tag}
+              projects: {url: p.json, entity: project}
+              labels: {url: l.json, entity: label}
+            """)
+        try mirror.refresh("tags", "[{'id':1},{'id':2}]")
+        try mirror.refresh("projects", "[{'id':1},{'id':2}]")
+        try mirror.refresh(
+            "labels", "[{'project':1,'id':1,'pinners':[2],'tags':[1]},{'project':2,'id':1,'pinners':[1],'tags':[2]}]")
+        try mirror.delete("project", where: "1")
+        #expect(try mirror.rows("tag") == "" && mirror.store.standing(of: "labels").held == 0)
+    }
+
+    @Test func aParentGoesThoughTheRecordsOfItsForEachNestIt() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              org: {key: id, attributes: {id: integer}, relationships: {repos: {to: repo, many: true, orphans: delete}}}
+              repo: {key: id, attributes: {id: integer}}
+              issue: {key: id, attributes: {id: integer}, relationships: {repo: {to: repo}}}
+            feeds:
+              orgs: {url: o.json, entity: org}
+              issues: {for_each: repo, url: "http://localhost/{id}", entity: issue}
+            """)
+        try mirror.refresh("orgs", "[{'id':1,'repos':[{'id':2}]}]")
+        try mirror.refresh("issues", "[{'id':3,'repo':{'id':2}}]")
+        try mirror.refresh("orgs", "[{'id':1,'repos':[]}]")
+        #expect(try mirror.rows("repo") == "")
+    }
+
     @Test func aStoreThatWasRemovedIsNotWrittenTo() throws {
         let mirror = try staff(rule: "cascade")
         try mirror.refresh("staff", chain(0..<2))

@@ -29,6 +29,13 @@ struct RowRuleTests {
         #expect(result.rejected == 2 && result.entities == ["user": Counts(inserted: 1)])
     }
 
+    @Test func theFirstRecordGetsAFreeValueThoughALaterOneIsNew() throws {
+        let mirror = try users()
+        try mirror.refresh("users", "[{'id':1,'login':'a'}]")
+        try mirror.refresh("users", "[{'id':1,'login':'b'},{'id':2,'login':'b'}]")
+        #expect(try mirror.rows("user") == "1:b")
+    }
+
     @Test func onRejectClearStoresARecordWithoutItsTakenValue() throws {
         let mirror = try users("on_reject: clear")
         for _ in 0..<2 {

@@ -1,0 +1,85 @@
+import LocalStore
+import Model
+import Testing
+
+struct HeldRowTests {
+    @Test func aRowEntersOnceWhatIsNestedInItCan() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              land:
+                key: id
+                attributes: {id: integer}
+                relationships: {buyers: {to: buyer, many: true, inverse: land, delete: cascade}}
+              buyer:
+                key: id
+                attributes: {id: integer}
+                relationships: {land: {to: land}, sales: {to: sale, many: true, inverse: buyer, delete: cascade}}
+              sale: {key: id, attributes: {id: integer}, relationships: {buyer: {to: buyer}}}
+            feeds:
+              sales: {url: s.json, entity: sale}
+              lands: {url: l.json, entity: land}
+            """)
+        #expect(try mirror.refresh("sales", "[{'id':1,'buyer':{'id':2,'land':3}}]").held == 1)
+        try mirror.refresh("lands", "[{'id':3}]")
+        #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["1:2", "2:3"])
+    }
+
+    private func teams(delete rule: String, required: Bool) throws -> Mirror {
+        try Mirror(
+            """
+            entities:
+              team:
+                key: id
+                unique: [name]
+                attributes: {id: integer, name: text}
+                relationships: {users: {to: user, many: true, inverse: team, delete: \(rule)}}
+              user:
+                key: id
+                unique: [login]
+                attributes: {id: integer, login: text}
+                relationships: {team: {to: team, required: \(required)}}
+            feeds:
+              users: {url: u.json, entity: user}
+              teams: {url: t.json, entity: team, map: {users: {by: login}}}
+              archive: {url: a.json, entity: team}
+            """)
+    }
+
+    @Test func aReferenceByAUniqueValueFindsAHeldRow() throws {
+        let mirror = try teams(delete: "cascade", required: true)
+        #expect(try mirror.refresh("users", "[{'id':1,'login':'a'},{'id':2,'login':'b'}]").held == 2)
+        try mirror.refresh("teams", "[{'id':7,'users':['a']}]")
+        #expect(try mirror.rows("user") == "1:a:7")
+    }
+
+    @Test func aDeniedRowWithATakenValueIsHeldOnceNothingKeepsIt() throws {
+        let mirror = try teams(delete: "deny", required: false)
+        try mirror.refresh("users", "[{'id':1,'team':1}]")
+        try mirror.refresh("archive", "[{'id':1,'name':'a'}]")
+        try mirror.refresh("teams", "[{'id':1,'name':'b'},{'id':2,'name':'a'}]")
+        try mirror.refresh("teams", "[{'id':2,'name':'a'}]")
+        try mirror.refresh("users", "[{'id':1,'team':1},{'id':2}]")
+        #expect(try mirror.rows("team") == "1:a 2:a" && mirror.store.standing(of: "archive").denied == 1)
+        try mirror.refresh("users", "[]")
+        #expect(try mirror.rows("team") == "2:a" && mirror.store.standing(of: "archive").held == 1)
+    }
+
+    @Test func aRowOfTwoFeedsCanNameItsOwnNewValue() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              user:
+                key: id
+                unique: [login]
+                attributes: {id: integer, login: text}
+                relationships: {boss: {to: user}, staff: {to: user, many: true, inverse: boss, delete: cascade}}
+            feeds:
+              users: {url: u.json, entity: user, map: {boss: {by: login}}}
+              others: {url: o.json, entity: user}
+            """)
+        try mirror.refresh("others", "[{'id':1,'login':'a'}]")
+        try mirror.refresh("users", "[{'id':1,'login':'b','boss':'b'}]")
+        #expect(try mirror.rows("user") == "1:b:1")
+    }
+}
