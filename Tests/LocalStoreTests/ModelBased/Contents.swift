@@ -1,13 +1,14 @@
 import LocalStore
 import Model
 import SQLite
+import Testing
 
 /// A row's attributes and the rows that each of its relationships leads to.
 struct Row: Equatable, CustomStringConvertible {
-    var attributes: [Value]
+    var attributes: [Int: Value]
     var links: [[Int]]
 
-    var description: String { "\(attributes.map(\.short).joined(separator: ",")) \(links)" }
+    var description: String { "\(Slot.given.compactMap { attributes[$0]?.short }.joined(separator: ",")) \(links)" }
 }
 
 typealias Contents = [Key: Row]
@@ -19,32 +20,48 @@ extension Contents {
                 let links = view.model.entities[key.entity].relationships.indices.map {
                     view.related(key, $0).map(\.id)
                 }
-                return (key, Row(attributes: [1, 2].map { view.value(key, $0) }, links: links))
+                let values = Slot.given.map { ($0, view.value(key, $0)) }
+                return (key, Row(attributes: .init(uniqueKeysWithValues: values), links: links))
             })
     }
 
     /// As an outside reader finds it, through the columns and the views.
     init(_ connection: Connection, layout: Layout) throws {
         self = [:]
-        for (index, entity) in layout.model.entities.enumerated() {
-            let rows = try connection.cached("SELECT id, a1, a2 FROM \(entity.name)")
+        let model = layout.model
+        let keys = try model.entities.indices.map { try connection.keys(of: $0, in: model) }
+        func key(_ entity: Int, _ rowid: Int64) throws -> Key { try #require(keys[entity][rowid]) }
+        func columns(_ alias: String, _ entity: Int) -> [String] {
+            model.keyColumns(of: entity).map { "\(alias).\($0.name)" }
+        }
+        for (index, entity) in model.entities.enumerated() {
+            let names = Slot.given.map { entity.attributes[$0].name }.joined(separator: ",")
+            let rows = try connection.cached("SELECT rowid, \(names) FROM \(entity.name)")
             while try rows.nextRow() {
-                self[Key(entity: index, id: rows.int(0))] = Row(
-                    attributes: [1, 2].map { .init(rows.value($0)) }, links: entity.relationships.map { _ in [] })
+                self[try key(index, rows.integer(0))] = Row(
+                    attributes: .init(uniqueKeysWithValues: Slot.given.map { ($0, .init(rows.value($0))) }),
+                    links: entity.relationships.map { _ in [] })
             }
             for (place, relationship) in entity.relationships.enumerated() {
+                let far = columns("c", relationship.target)
                 let condition =
                     switch layout.join(index, place) {
-                    case .columns(let parent, let child): "p.\(parent[0]) = c.\(child[0])"
-                    case .links: "(p.id, c.id) IN (SELECT * FROM \(entity.name)_\(relationship.name))"
+                    case .columns(let parent, let child):
+                        zip(parent, child).map { "p.\($0) = c.\($1)" }.joined(separator: " AND ")
+                    case .links:
+                        "(\((columns("p", index) + far).joined(separator: ","))) "
+                            + "IN (SELECT * FROM \(entity.name)_\(relationship.name))"
                     }
                 let order =
                     relationship.isOrdered ? layout.position(index, place, parent: "p.rowid", child: "c.rowid") : "NULL"
                 let pairs = try connection.cached(
-                    "SELECT p.id, c.id FROM \(entity.name) p, e\(relationship.target) c WHERE \(condition) ORDER BY \(order) NULLS LAST, c.id"
-                )
+                    """
+                    SELECT p.rowid, c.rowid FROM \(entity.name) p, \(layout.table(relationship.target)) c
+                    WHERE \(condition) ORDER BY \(order) NULLS LAST, \(far.joined(separator: ","))
+                    """)
                 while try pairs.nextRow() {
-                    self[Key(entity: index, id: pairs.int(0))]?.links[place].append(pairs.int(1))
+                    let other = try key(relationship.target, pairs.integer(1))
+                    self[try key(index, pairs.integer(0))]?.links[place].append(other.id)
                 }
             }
         }
@@ -66,5 +83,18 @@ extension Contents {
                 }
             }
         }
+    }
+}
+
+extension Connection {
+    /// By rowid.
+    func keys(of entity: Int, in model: Model) throws -> [Int64: Key] {
+        let names = model.keyColumns(of: entity).map(\.name)
+        let rows = try cached("SELECT rowid, \(names.joined(separator: ",")) FROM \(model.entities[entity].name)")
+        var keys: [Int64: Key] = [:]
+        while try rows.nextRow() {
+            keys[rows.integer(0)] = model.key(of: entity, values: names.indices.map { Value(rows.value($0 + 1)) })
+        }
+        return keys
     }
 }

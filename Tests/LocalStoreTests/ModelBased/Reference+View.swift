@@ -96,7 +96,8 @@ extension Reference {
 
         private func needsTarget(_ key: Key, _ index: Int) -> Bool {
             let own = relationship(key, index)
-            return !own.isToMany && (own.isRequired || inverse(key, index)?.deleteRule == .cascade)
+            let isKey = model.keyTarget(of: key, index) != nil
+            return !own.isToMany && (own.isRequired || isKey || inverse(key, index)?.deleteRule == .cascade)
         }
 
         /// The one that changed last comes last.

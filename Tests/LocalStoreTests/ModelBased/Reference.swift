@@ -23,49 +23,107 @@ struct Reference {
     /// What counts for each row, by feed.
     typealias Shown = [Key: [Int: Said]]
 
-    let model: Model
+    private var design: Design
     private(set) var snapshots: [Int: [Key: Said]] = [:]
+    /// The rows in each list that a feed last asked for.
+    private var listings: [Int: [Int: Set<Key>]] = [:]
     private(set) var cache = View()
     /// Rows that go once no feed sends them: by rule 9, and by rule 16.
     private var wasListed: Set<Key> = []
     private var wasOwned: Set<Key> = []
     private var clock = 0
 
-    init(model: Model) {
-        self.model = model
-        cache.model = model
+    private var model: Model { design.model }
+
+    /// False where feeds contradict each other so that a row belongs in the cache only if it is not there.
+    /// The rules then give no one answer.
+    var isDecided: Bool {
+        cache.sent.subtracting(cache.present).allSatisfy { key in
+            let view = view(of: cache.present.union([key]))
+            return view.lacksSomething(key, deniable: []) || view.hasLostOneToOne(key, deniable: [])
+        }
+    }
+
+    init(_ design: Design) {
+        self.design = design
+        cache.model = design.model
+    }
+
+    mutating func adopt(_ design: Design) { (self.design, cache.model) = (design, design.model) }
+
+    /// A `for_each` runs for the parents that other feeds send (rule 9).
+    func lists(of feed: Int) -> [Int] {
+        guard let parent = design.feeds[feed].parent else { return [0] }
+        return sent(through: cache.present).filter { key, claims in
+            key.entity == parent && cache.present.contains(key) && claims.keys.contains { $0 != feed }
+        }.map(\.key.id).sorted()
     }
 
     func held(by feed: Int) -> Int {
-        sent(through: cache.present).count { $0.value[feed] != nil && !cache.present.contains($0.key) }
+        sent(through: cache.present).count { key, claims in
+            claims[feed] != nil && !cache.present.contains(key) && claims.keys.contains { !isParent(key, of: $0) }
+        }
     }
 
-    mutating func refresh(_ feed: Int, _ records: [Record], isComplete: Bool) {
+    mutating func refresh(_ refresh: Refresh) {
+        let (feed, records) = (refresh.feed, refresh.records)
         clock += 1
         let old = snapshots[feed] ?? [:]
         var new: [Key: Said] = [:]
         for record in records { take(record, into: &new) }
-        var listed = isComplete ? [] : Set(old.filter(\.value.isListed).keys)
+        let former = listings[feed] ?? [:]
+        var lists = Dictionary(
+            uniqueKeysWithValues: lists(of: feed).map { ($0, refresh.isComplete ? [] : former[$0] ?? []) })
         for record in records {
             switch record.kind {
-            case .record: listed.insert(record.key)
-            case .tombstone: listed.remove(record.key)
-            case .rejected: if old[record.key]?.isListed == true { listed.insert(record.key) }
+            case .record: lists[record.list]?.insert(record.key)
+            case .tombstone: lists[record.list]?.remove(record.key)
+            case .rejected:
+                if former[record.list]?.contains(record.key) == true { lists[record.list]?.insert(record.key) }
             }
         }
+        let listed = Set(lists.values.joined())
         for (key, said) in new { new[key] = stamp(said, after: old[key] ?? cache.shown[key]?[feed], key: key) }
+        snapshots[feed] = Self.snapshot(listing: listed, from: old.merging(new) { $1 })
+        let unlisted = Set(former.values.joined()).subtracting(listed).filter { !isParent($0, of: feed) }
+        listings[feed] = lists
+        wasListed.formUnion(unlisted.filter { cache.present.contains($0) && !isParent($0, of: feed) })
+        settle()
+    }
+
+    /// Rule 18. Gives false, and changes nothing, if it is denied.
+    mutating func delete(_ keys: Set<Key>) -> Bool {
+        var doomed = keys.intersection(cache.present)
+        while case let more = Set(doomed.flatMap { cache.related($0, under: .cascade) }), !more.isSubset(of: doomed) {
+            doomed.formUnion(more)
+        }
+        var after = self
+        after.snapshots = snapshots.mapValues { old in
+            let rest = old.filter { !doomed.contains($0.key) }
+            return Self.snapshot(listing: Set(rest.filter(\.value.isListed).keys), from: rest)
+        }
+        after.listings = listings.mapValues { $0.mapValues { $0.subtracting(doomed) } }
+        guard after.settle(without: doomed) else { return false }
+        self = after
+        return true
+    }
+
+    /// The listed records, and those nested in them.
+    private static func snapshot(listing listed: Set<Key>, from records: [Key: Said]) -> [Key: Said] {
         var snapshot: [Key: Said] = [:]
         var queue = Array(listed)
         while let key = queue.popLast() {
-            guard snapshot[key] == nil, var said = new[key] ?? old[key] else { continue }
+            guard snapshot[key] == nil, var said = records[key] else { continue }
             said.isListed = listed.contains(key)
             snapshot[key] = said
             queue += said.nested
         }
-        snapshots[feed] = snapshot
-        wasListed.formUnion(
-            old.filter { $0.value.isListed && !listed.contains($0.key) }.keys.filter(cache.present.contains))
-        settle()
+        return snapshot
+    }
+
+    /// A feed's own records keep none of its parents alive (rule 9).
+    private func isParent(_ key: Key, of feed: Int) -> Bool {
+        design.feeds[feed].parent == key.entity && listings[feed]?[key.id] != nil
     }
 
     private func take(_ record: Record, into snapshot: inout [Key: Said]) {
@@ -75,7 +133,8 @@ struct Reference {
             let entity = model.entities[record.key.entity].relationships[index].target
             links[index] = targets.map { target in
                 switch target {
-                case .reference(let id): return Link(target: Key(entity: entity, id: id), isNested: false)
+                case .reference(let id), .by(let id, _):
+                    return Link(target: Key(entity: entity, id: id), isNested: false)
                 case .nested(let child):
                     take(child, into: &snapshot)
                     return Link(target: child.key, isNested: true)
@@ -126,7 +185,7 @@ struct Reference {
     }
 
     private func view(of present: Set<Key>) -> View {
-        let sent = sent(through: present)
+        let sent = sent(through: present).filter { key, claims in claims.keys.contains { !isParent(key, of: $0) } }
         var shown = sent
         for (key, claims) in cache.shown where sent[key] == nil {
             for (feed, said) in claims {
@@ -142,17 +201,21 @@ struct Reference {
     private func unsent(_ said: Said, key: Key, feed: Int, parent: (Key) -> Said?) -> Said {
         var said = said
         for (index, links) in said.links {
-            guard let inverse = model.entities[key.entity].relationships[index].inverse else { continue }
+            guard let inverse = model.entities[key.entity].relationships[index].inverse,
+                model.keyTarget(of: key, index) == nil
+            else { continue }
             said.links[index] = links.filter { link in
-                let wasEnclosed = cache.shown[link.target]?[feed]?.links[inverse]?.contains(
-                    Link(target: key, isNested: true))
+                let encloser = cache.shown[link.target]?[feed] ?? snapshots[feed]?[link.target]
+                let wasEnclosed = encloser?.links[inverse]?.contains(Link(target: key, isNested: true))
                 return wasEnclosed != true || parent(link.target)?.links[inverse]?.contains { $0.target == key } == true
             }
         }
         return said
     }
 
-    private mutating func settle() {
+    /// Gives false if a `deny` would keep a row that is `doomed`.
+    @discardableResult
+    private mutating func settle(without doomed: Set<Key> = []) -> Bool {
         for (key, said) in snapshots.values.joined() {
             for (index, links) in said.links {
                 let relationship = model.entities[key.entity].relationships[index]
@@ -161,10 +224,11 @@ struct Reference {
             }
         }
         var pinned: Set<Key> = []
-        var result = survivors(pinned: pinned)
+        var result = survivors(pinned: pinned, without: doomed)
         while case let more = toPin(result, pinned: pinned), !more.isEmpty {
+            guard more.isDisjoint(with: doomed) else { return false }
             pinned.formUnion(more)
-            result = survivors(pinned: pinned)
+            result = survivors(pinned: pinned, without: doomed)
         }
         result.shown = result.shown.filter { result.present.contains($0.key) }
         var hasEnded = false
@@ -172,18 +236,18 @@ struct Reference {
             for (feed, said) in claims {
                 let kept = unsent(said, key: key, feed: feed) { result.shown[$0]?[feed] }
                 result.shown[key]?[feed] = kept
-                hasEnded = hasEnded || kept.links != said.links
+                hasEnded = hasEnded || kept.links != said.links && kept.links != cache.shown[key]?[feed]?.links
             }
         }
         cache = result
         wasListed.formIntersection(cache.present)
         wasOwned.formIntersection(cache.present)
-        if hasEnded { settle() }
+        return !hasEnded || settle()
     }
 
     /// Starts with every row there, and strikes out until nothing moves.
-    private func survivors(pinned: Set<Key>) -> View {
-        var present = cache.present.union(snapshots.values.flatMap(\.keys))
+    private func survivors(pinned: Set<Key>, without doomed: Set<Key>) -> View {
+        var present = cache.present.union(snapshots.values.flatMap(\.keys)).subtracting(doomed)
         while true {
             let view = view(of: present)
             let all = view.including(cache.present)

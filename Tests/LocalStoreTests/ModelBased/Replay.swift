@@ -1,138 +1,171 @@
-import Foundation
 import LocalStore
 import Model
-import Posix
 import SQLite
-import TestSupport
-import Testing
 
-struct Step: CustomStringConvertible {
-    let feed: Int
-    var records: [Record]
-    var isComplete = true
-    var fails = false
-
-    var description: String {
-        "f\(feed) \(fails ? "fails with" : isComplete ? "lists" : "adds") \(records.map(\.description).joined(separator: " "))"
-    }
-}
-
-/// Takes the real store and the reference through a history, and compares them after each step.
+/// Takes a real store through a history, and checks it after each step and at the end.
 final class Replay {
     private struct Mismatch: Error, CustomStringConvertible { let description: String }
 
-    private let world: World
-    private var reference: Reference
-    private let store: Store
-    private let reader: Connection
-    private let layout: Layout
+    private let history: History
+    private let subject: Subject
+    /// Nil for a theme whose rules it does not have, and from where they give no one answer.
+    private var reference: Reference?
     private var contents: Contents = [:]
 
-    init(_ world: World) throws {
-        self.world = world
-        reference = Reference(model: world.model)
-        layout = Layout(world.model)
-        (store, reader) = try Self.makeStore(for: world)
+    private var design: Design { subject.design }
+
+    init(_ history: History) throws {
+        self.history = history
+        subject = try Subject(history.design)
+        reference = history.design.theme == .graph ? Reference(history.design) : nil
     }
 
-    /// With `toTheEnd`, it goes on to compare with a cold load, and to empty the feeds.
-    func complaint(about steps: [Step], toTheEnd: Bool = false) -> String? {
+    func complaint() -> String? {
         do {
-            for step in steps {
-                try step.fails
-                    ? fail(step.feed, step.records) : refresh(step.feed, step.records, isComplete: step.isComplete)
+            for step in history.steps {
+                switch step {
+                case .refresh(let step): try refresh(step)
+                case .delete(let entity, let ids): try delete(entity, ids: ids)
+                case .migrate(let design): try migrate(to: design)
+                }
             }
-            guard toTheEnd, world.isTame else { return nil }
             try checkAgainstColdLoad()
-            for feed in world.feeds.indices { try refresh(feed, []) }
-            try store.refresh("f0", [], model: world.model, now: 1 << 60)
-            for table in ["_nodes", "_digests", "_waiting"] {
-                try check(
-                    reader.integer("SELECT count(*) FROM \(table)") == 0, "\(table) is not empty once all is forgotten")
-            }
+            try checkThatNothingLeaks()
             return nil
         } catch {
             return "\(error)"
         }
     }
 
-    private func fail(_ feed: Int, _ records: [Record]) throws {
-        let spool = Spool(directory: "/tmp")
-        for record in records { try record.write(to: spool, model: world.model) }
-        spool.endPart(Part(coverage: .complete))
-        let cancellation = Cancellation()
-        cancellation.cancel()
-        let result = try? store.merge(spool, basis: store.basis(for: "f\(feed)"), now: 1, cancellation: cancellation)
-        // A refresh with nothing to write may finish before it looks.
-        if result != nil { return try refresh(feed, records) }
-        try check(Contents(reader, layout: layout) == contents, "a failed refresh changed the cache")
+    /// Gives whether it stored every record.
+    @discardableResult
+    private func refresh(_ step: Refresh) throws -> Bool {
+        let (version, before, lists) = (try subject.version(), contents, try subject.lists(of: step.feed))
+        try check(reference.map { $0.lists(of: step.feed) == lists } ?? true, "f\(step.feed) asks for \(lists)")
+        var step = step
+        step.records = lists.flatMap { list in step.records.filter { $0.list == list } }
+        // One that is cancelled may still succeed, if it has nothing to write.
+        guard let result = try attempt(step, lists: lists) else { return false }
+        reference?.refresh(step)
+        try checkTransaction(since: version, counts: result.entities)
+        try check(reference.map { $0.held(by: step.feed) == result.held } ?? true, "\(result.held) are reported held")
+        if design.theme == .version { try checkVersions(after: step, before: before) }
+
+        // A rejected record may get in the second time, if its rival has since turned out to be held.
+        guard result.rejected + result.cleared == 0 else { return false }
+        (step.fails, step.isConditional) = (false, step.isConditional && before == contents)
+        let again = try attempt(step, lists: lists)
+        let differences = try subject.contents().differences(from: contents)
+        try check(
+            again?.entities.isEmpty != false && differences.isEmpty, "the same records change something: \(differences)"
+        )
+        return true
     }
 
-    private func refresh(_ feed: Int, _ records: [Record], isComplete: Bool = true) throws {
-        let version = try StoreView(reader).header().version
-        let result = try store.refresh(
-            "f\(feed)", records, model: world.model, coverage: isComplete ? .complete : .partial)
-        reference.refresh(feed, records, isComplete: isComplete)
+    /// Nil if it fails for a reason that the history gave it.
+    private func attempt(_ step: Refresh, lists: [Int]) throws -> MergeResult? {
+        do {
+            return try subject.refresh(step, lists: lists)
+        } catch let failure as Failure where step.fails || failure.code == .rejected && design.theme == .unique {
+            try check(subject.contents() == contents, "a failed refresh changed the cache")
+            return nil
+        }
+    }
+
+    private func delete(_ entity: Int, ids: Set<Int>) throws {
+        let version = try subject.version()
+        let counts = try subject.delete(entity, ids: ids)
+        let keys = Set(ids.map { Key(entity: entity, id: $0) }).intersection(contents.keys)
+        if let isAllowed = reference?.delete(keys) {
+            try check(isAllowed == (counts != nil), "the delete is \(isAllowed ? "denied" : "allowed")")
+        }
+        try checkTransaction(since: version, counts: counts ?? [:])
+        try check(counts == nil || keys.isDisjoint(with: contents.keys), "a deleted row is still there")
+    }
+
+    private func migrate(to design: Design) throws {
+        try subject.migrate(to: design)
+        reference?.adopt(design)
+        for key in contents.keys {
+            let added = design.model.entities[key.entity].relationships.dropFirst(contents[key]?.links.count ?? 0)
+            contents[key]?.links += added.map { _ in [] }
+        }
+        let differences = try subject.contents().differences(from: contents)
+        try check(differences.isEmpty, "after the migration, \(differences)")
+    }
+
+    /// What holds after every transaction.
+    private func checkTransaction(since version: Version, counts: [String: Counts]) throws {
         let before = contents
-        contents = try Contents(reader, layout: layout)
-        let differences = contents.differences(from: Contents(reference.cache))
-        try check(differences.isEmpty, differences.joined(separator: "; "))
-        try check(contents.sidesAgree(in: world.model), "the two sides of a link differ")
-        try check(!reader.cached("PRAGMA foreign_key_check").nextRow(), "a foreign key dangles")
-        try check(result.held == reference.held(by: feed), "\(result.held) rows are reported as held")
-        for (index, entity) in world.model.entities.enumerated() {
-            let counts = result.entities[entity.name] ?? Counts()
-            let (old, new) = (
-                Set(before.keys.filter { $0.entity == index }), Set(contents.keys.filter { $0.entity == index })
-            )
+        contents = try subject.contents()
+        if reference?.isDecided == false { reference = nil }
+        let differences = reference.map { contents.differences(from: Contents($0.cache)) } ?? []
+        try check(differences.isEmpty, "\(differences)")
+        try check(contents.sidesAgree(in: design.model), "the two sides of a link differ")
+        try check(!subject.reader.cached("PRAGMA foreign_key_check").nextRow(), "a foreign key dangles")
+        for (index, entity) in design.model.entities.enumerated() {
+            let counts = counts[entity.name] ?? Counts()
+            let old = Set(before.keys.filter { $0.entity == index })
+            let new = Set(contents.keys.filter { $0.entity == index })
             let edited = old.intersection(new).count { before[$0]?.attributes != contents[$0]?.attributes }
             try check(
                 counts.inserted == new.subtracting(old).count && counts.deleted == old.subtracting(new).count
                     && counts.updated >= edited,
                 "\(entity.name) has the wrong \(counts)")
+            let taken = new.compactMap { contents[$0]?.attributes[Slot.unique]?.number }
+            try check(
+                Set(taken).count == taken.count || subject.hasDenied(),
+                "two rows of \(entity.name) have one unique value")
         }
-        let logged = try changedKeys(since: version)
-        let unlogged = Set(before.keys).union(contents.keys).filter {
-            before[$0] != contents[$0] && !logged.contains($0)
+        let heard = try subject.changes(since: version)
+        let misled = Set(before.keys).union(contents.keys).union(heard.keys).filter { key in
+            heard[key].map { $0 != (contents[key] != nil) } ?? (before[key] != contents[key])
         }
-        try check(unlogged.isEmpty, "followers do not hear of \(unlogged.sorted())")
-        let again = try store.refresh(
-            "f\(feed)", records, model: world.model, coverage: isComplete ? .complete : .partial)
-        try check(
-            again.entities.isEmpty && Contents(reader, layout: layout) == contents, "the same records change something")
+        try check(misled.isEmpty, "followers are wrong about \(misled.sorted())")
     }
 
-    private func changedKeys(since version: Version) throws -> Set<Key> {
-        let page = try #require(
-            try StoreView(reader).changes(since: version, entities: nil, limit: 1000, layout: layout))
-        return try Set(
-            page.changes.map { change in
-                switch change.operation {
-                case .upsert(let rowid):
-                    Key(
-                        entity: change.entity,
-                        id: Int(try reader.integer("SELECT id FROM e\(change.entity) WHERE rowid = \(rowid)") ?? -1))
-                case .delete(let key, _): Key(entity: change.entity, id: Int(key[0].short) ?? -1)
-                }
-            })
+    /// Rule 8, for the rows that the refresh lists.
+    private func checkVersions(after step: Refresh, before: Contents) throws {
+        let buried = step.records.filter { $0.kind == .tombstone }.map(\.key)
+        for record in step.records where record.kind == .record && !buried.contains(record.key) {
+            guard let row = contents[record.key], let stated = record.attributes[Slot.version]?.number else { continue }
+            let stored = row.attributes[Slot.version]?.number ?? 0
+            try check(stored >= stated, "\(record.key) is at version \(stored), behind its record")
+            // A row that has stayed unsent gives way to any record.
+            guard design.isTame, let old = before[record.key], old.attributes[Slot.version]?.number ?? 0 > stated else {
+                continue
+            }
+            try check(stored > stated, "\(record.key) went back to the version of an older record")
+        }
     }
 
+    /// The guarantee. The parents of a `for_each` can depend on its own past records, so it is left out.
     private func checkAgainstColdLoad() throws {
-        let (cold, connection) = try Self.makeStore(for: world)
-        for feed in world.feeds.indices.reversed() {
-            try cold.refresh("f\(feed)", world.records(of: world.feeds[feed]), model: world.model)
-        }
-        let differences = contents.differences(from: try Contents(connection, layout: layout))
-        try check(differences.isEmpty, "unlike a cold load, \(differences.joined(separator: "; "))")
+        let world = history.world
+        guard design.isTame, design.model == world.design.model, design.feeds.allSatisfy({ $0.parent == nil }),
+            world.hasSoundUniqueValues
+        else { return }
+        let latest = design.feeds.indices.map { Refresh(feed: $0, records: world.records(of: $0)) }
+        // A value that one feed has yet to give up is refused to another.
+        guard try latest.map(refresh).allSatisfy(\.self), reference != nil || design.theme != .graph else { return }
+        let cold = try Subject(design)
+        for step in latest.reversed() { try cold.refresh(step) }
+        let differences = contents.differences(from: try cold.contents())
+        try check(differences.isEmpty, "\(differences) as in a cold load of \(latest.map(Step.refresh))")
+    }
+
+    private func checkThatNothingLeaks() throws {
+        for feed in design.feeds.indices { try refresh(Refresh(feed: feed, records: [])) }
+        try check(!design.isTame || contents.isEmpty, "\(contents.keys.sorted()) outlast their feeds")
+        for entity in Set(contents.keys.map(\.entity)).sorted() { try delete(entity, ids: Set(World.ids)) }
+        guard contents.isEmpty else { return }
+        try subject.refresh(Refresh(feed: 0, records: []), now: 1 << 60)
+        let tables = try subject.bookkeeping()
+        try check(tables.isEmpty, "\(tables) are not empty once all is forgotten")
+        try check(subject.store.feedRecords().allSatisfy { $0.rows == 0 }, "an empty feed counts rows")
     }
 
     private func check(_ holds: Bool, _ complaint: @autoclosure () -> String) throws {
         if !holds { throw Mismatch(description: complaint()) }
-    }
-
-    private static func makeStore(for world: World) throws -> (Store, Connection) {
-        let store = try Store(path: "file:/\(UUID())?vfs=memdb")
-        try store.adopt(Store.Setup(model: world.model, feeds: world.feeds.indices.map { FeedPolicy(name: "f\($0)") }))
-        return (store, try StoreView.open(path: store.path))
     }
 }

@@ -1,26 +1,32 @@
 import Bytes
-import LocalStore
 import Model
-import TestSupport
 
-/// A row of an entity whose key is one integer, its first attribute.
-struct Key: Hashable, Comparable, CustomStringConvertible {
-    let entity: Int
-    let id: Int
+@testable import LocalStore
 
-    static func < (left: Key, right: Key) -> Bool { (left.entity, left.id) < (right.entity, right.id) }
-
-    var description: String { "e\(entity)#\(id)" }
+/// What each attribute of a generated entity is for.
+enum Slot {
+    static let id = 0
+    static let optional = 1
+    static let maybeRequired = 2
+    static let unique = 3
+    static let version = 4
+    static let secondID = 5
+    /// Those that records give.
+    static let given = optional...version
 }
 
 /// A mapped record, as the mapper would spool it.
 struct Record: CustomStringConvertible {
     enum Target {
         case reference(Int)
+        /// A reference by the `unique` value that the server has for that row.
+        case by(Int, value: Value)
         case nested(Record)
     }
 
     let key: Key
+    /// The parent whose list it is in. A plain feed has only list 0.
+    var list = 0
     var kind = Spool.RecordKind.record
     var attributes: [Int: Value] = [:]
     var links: [Int: [Target]] = [:]
@@ -31,6 +37,7 @@ struct Record: CustomStringConvertible {
             let names = targets.map { target in
                 switch target {
                 case .reference(let id): "\(id)"
+                case .by(_, let value): "by:\(value.short)"
                 case .nested(let record): record.description
                 }
             }
@@ -40,49 +47,31 @@ struct Record: CustomStringConvertible {
     }
 
     func write(to spool: Spool, model: Model, depth: Int = 0) throws {
+        let entity = model.entities[key.entity]
         var body = ByteBuffer()
-        var key = ByteBuffer()
         for (index, value) in attributes.sorted(by: { $0.key < $1.key }) where kind == .record {
             body.beginField(index)
             body.appendValue(value)
         }
         for (index, targets) in links.sorted(by: { $0.key < $1.key }) where kind == .record {
-            body.beginField(model.entities[self.key.entity].attributes.count + index)
+            body.beginField(entity.attributes.count + index)
             for target in targets {
-                key.removeAll()
                 switch target {
                 case .reference(let id):
-                    key.appendValue(Value.integer(Int64(id)))
-                    body.appendLink(.reference, target: key.slice)
+                    let other = Key(entity: entity.relationships[index].target, id: id)
+                    model.values(of: other).encoded.withSlice { body.appendLink(.reference, target: $0) }
+                case .by(_, let value):
+                    ([UInt8(Slot.unique)] + [value].encoded).withSlice { body.appendLink(.unique, target: $0) }
                 case .nested(let record):
                     try record.write(to: spool, model: model, depth: depth + 1)
-                    key.appendValue(Value.integer(Int64(record.key.id)))
-                    body.appendLink(.nested, target: key.slice)
+                    model.values(of: record.key).encoded.withSlice { body.appendLink(.nested, target: $0) }
                 }
             }
             body.endLinks()
         }
-        key.removeAll()
-        key.appendValue(Value.integer(Int64(self.key.id)))
-        try spool.append(kind, entity: self.key.entity, depth: depth, key: key.slice, body: body.slice, path: .empty)
-        key.removeAll()
+        try model.values(of: key).encoded.withSlice {
+            try spool.append(kind, entity: key.entity, depth: depth, key: $0, body: body.slice, path: .empty)
+        }
         body.removeAll()
-    }
-}
-
-extension Value {
-    var short: String { if case .integer(let number) = self { "\(number)" } else { "\(self)" } }
-}
-
-extension Store {
-    @discardableResult
-    func refresh(
-        _ feed: String, _ records: [Record], model: Model, coverage: Part.Coverage = .complete, now: Int64 = 1
-    ) throws -> MergeResult {
-        let spool = Spool(directory: "/tmp")
-        spool.beginPage()
-        for record in records { try record.write(to: spool, model: model) }
-        spool.endPart(Part(coverage: coverage))
-        return try merge(spool, basis: basis(for: feed), now: now)
     }
 }
