@@ -53,7 +53,7 @@ extension Graph {
                 if link.isShown(by: claim) { link.flags.remove(.hidden) } else { link.flags.insert(.hidden) }
                 if link != before {
                     try add(link, at: end)
-                    if link.isNested, link.isHidden { pending.brokenNestings.append((end, link)) }
+                    if link.isNested, link.isHidden, !before.isHidden { pending.brokenNestings.append((end, link)) }
                 } else if let inverse = shape.inverse(of: end), !inverse.isToMany {
                     // Among parents that name one child, a sent one wins.
                     linkChanges.toOnes.add(RowEnd(link.target, inverse))

@@ -53,7 +53,8 @@ extension Graph {
             try willChangePresence(of: node, isEntering: false)
             try logParents(of: node)
             try removeRow(&node, cause: cause)
-            if isNewcomer(id) { refusals[id, default: 0] += 1 }
+            // One that lasts a round and then leaves counts too, or it could come and go for ever.
+            if isNewcomer(id) || !isFirstRound { refusals[id, default: 0] += 1 }
             if cause == .expired || cause == .deleted {
                 if cause == .deleted { forgetfulFeeds.formUnion(node.claims.map(\.feed)) }
                 for claim in node.claims { try dropClaim(of: claim.feed, from: &node) }
