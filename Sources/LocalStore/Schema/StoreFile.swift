@@ -46,9 +46,10 @@ enum StoreFile {
         let connection = try Connection(path: path, access: .create)
         _ = try check(connection, path: path)
         connection.keepWALFiles()
+        // Smaller pages slow a cold load, and larger ones a lookup and a scattered change.
         try connection.execute(
             """
-            PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+            PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
             PRAGMA journal_size_limit = \(walLimit); PRAGMA secure_delete = OFF;
             PRAGMA legacy_alter_table = ON; PRAGMA threads = 1
             """)
