@@ -88,24 +88,3 @@ package struct JSONError: Error, Sendable, Equatable, CustomStringConvertible {
         return "'\(String(decoding: word.isEmpty ? [first] : word, as: UTF8.self))'"
     }
 }
-
-extension ByteSource {
-    /// Fewer than `limit` only at the end.
-    package func bytes(at offset: Int, upTo limit: Int) throws -> [UInt8] {
-        var buffer = ByteBuffer()
-        _ = try fill(&buffer, from: offset, count: limit)
-        return buffer.slice.array
-    }
-
-    /// Appends `count` bytes, or gives false if the source ends first.
-    func fill(_ buffer: inout ByteBuffer, from offset: Int, count: Int) throws -> Bool {
-        var done = 0
-        while done < count {
-            let before = buffer.count
-            try read(at: offset + done, upTo: count - done, into: &buffer)
-            if buffer.count == before { return false }
-            done += buffer.count - before
-        }
-        return true
-    }
-}

@@ -98,7 +98,7 @@ private func map(_ body: [UInt8], feed: Feed, model: Model) throws -> Mapped {
         check(!error.description.utf8.contains { $0 < 0x20 }, "a message has a control character")
         return Mapped(failure: error.code)
     }
-    let texts = mapper.warnings + spool.problems.map { $0.message + ($0.path ?? "") }
+    let texts = mapper.usage.warnings + spool.problems.map { $0.message + ($0.path ?? "") }
     check(!texts.joined().utf8.contains { $0 < 0x20 }, "a message has a control character")
     var reader = SpoolReader(spool)
     var (offset, depth) = (0, 0)

@@ -40,24 +40,5 @@ extension Statement {
     func hasRow() throws -> Bool { try first { _ in true } ?? false }
 }
 
-/// A statement that is prepared only if it is used, and then found without hashing its text.
-final class LazyStatement {
-    private let connection: Connection
-    private let sql: () -> String
-    @exclusivity(unchecked) private var prepared: Statement?
-
-    init(_ connection: Connection, _ sql: @autoclosure @escaping () -> String) {
-        self.connection = connection
-        self.sql = sql
-    }
-
-    func callAsFunction() throws -> Statement {
-        if let prepared { return prepared }
-        let statement = try connection.cached(sql())
-        prepared = statement
-        return statement
-    }
-}
-
 /// As many parameters as `count`, with commas between.
 func placeholders(_ count: Int) -> String { repeatElement("?", count: count).joined(separator: ",") }

@@ -41,8 +41,6 @@ package final class PageMapper {
 
     package var usage: PathUsage { plan.selectors.usage }
 
-    package var warnings: [String] { usage.warnings }
-
     /// The caller begins the page and ends the part. A failure's message starts with the page's label.
     package func map(_ page: Page, into spool: Spool) throws(Failure) -> PageSummary {
         var text: PageText?

@@ -105,7 +105,7 @@ import Testing
                 "  taste(fig/sour) note=me berry=[fig] flavor=[sour]",
                 " berry(fig) tastes=[+fig/dry,+fig/hot,+fig/sour]", "detail(fig) size=2 berry=[+fig]",
             ])
-        #expect(page.problems == ["missing_key tastes[3].flavor"] && page.mapper.warnings == [])
+        #expect(page.problems == ["missing_key tastes[3].flavor"] && page.mapper.usage.warnings == [])
     }
 
     @Test func aTreeNestsAsDeepAsItsDocumentButAMapCannotLoop() throws {

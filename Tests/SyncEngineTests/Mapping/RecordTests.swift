@@ -88,7 +88,7 @@ import Testing
     @Test func aWarningWithNoSimilarNameListsTheUnreadMembers() throws {
         let page = try MappedPage(
             feed: "entity: item, map: {id: a.id, value: a.cost}", #"{"a":{"id":1,"price":2,"tax":3}}"#)
-        #expect(page.mapper.warnings.first?.hasSuffix("The nearest members are `a.price`, `a.tax`") == true)
+        #expect(page.mapper.usage.warnings.first?.hasSuffix("The nearest members are `a.price`, `a.tax`") == true)
     }
 
     @Test func theRowOfAForEachIsTheParent() throws {
@@ -107,7 +107,7 @@ import Testing
         let page = try MappedPage(
             entities, feed: options, #"[{"id":1,"info":{"name":"x","place":"y"}},{"id":2,"late":null}]"#)
         #expect(
-            page.mapper.warnings == [
+            page.mapper.usage.warnings == [
                 "no record has `info.nmae`, which item.a reads. The nearest member is `info.name`",
                 "no record has `zzz`, which item.c reads. The nearest member is `info`",
                 "no record has `place`, which item.place reads. The nearest member is `info.place`"
@@ -115,7 +115,7 @@ import Testing
             ])
         var usage = page.mapper.usage
         usage.merge(try MappedPage(entities, feed: options, #"{"id":3,"zzz":1,"place":1}"#).mapper.usage)
-        #expect(usage.warnings == [page.mapper.warnings[0]])
-        #expect(try MappedPage(entities, feed: options, "[]").mapper.warnings == [])
+        #expect(usage.warnings == [page.mapper.usage.warnings[0]])
+        #expect(try MappedPage(entities, feed: options, "[]").mapper.usage.warnings == [])
     }
 }
