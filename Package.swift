@@ -1,6 +1,24 @@
 // swift-tools-version: 6.3
 import PackageDescription
 
+// A target's name must be unique among all the packages of a program that uses SyncClient, even where that target is
+// not built. So `Sources/Model` is the module `SyncdModel`, and a program can have a `Model` of its own.
+func moduleName(_ folder: String) -> String { folder.lowercased().hasPrefix("sync") ? folder : "Syncd" + folder }
+
+func modules(_ folders: [String]) -> [Target.Dependency] { folders.map { .target(name: moduleName($0)) } }
+
+func system(_ folder: String, from package: String) -> Target {
+    .systemLibrary(name: moduleName(folder), path: "Sources/\(folder)", providers: [.apt([package])])
+}
+
+func library(_ folder: String, in parent: String = "Sources", uses: [String] = []) -> Target {
+    .target(name: moduleName(folder), dependencies: modules(uses), path: "\(parent)/\(folder)")
+}
+
+func tests(_ name: String, uses: [String], exclude: [String] = []) -> Target {
+    .testTarget(name: name, dependencies: modules(uses), exclude: exclude)
+}
+
 let package = Package(
     name: "syncd",
     products: [
@@ -8,102 +26,89 @@ let package = Package(
         .library(name: "SyncClient", targets: ["SyncClient"]),
     ],
     targets: [
-        .systemLibrary(name: "CCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
-        .systemLibrary(name: "CMicroHTTPD", providers: [.apt(["libmicrohttpd-dev"])]),
-        .systemLibrary(name: "CSQLite", providers: [.apt(["libsqlite3-dev"])]),
-        .systemLibrary(name: "CXXHash", providers: [.apt(["libxxhash-dev"])]),
-        .systemLibrary(name: "CYAML", providers: [.apt(["libyaml-dev"])]),
-        .systemLibrary(name: "CZlib", providers: [.apt(["zlib1g-dev"])]),
-        .target(name: "CPosix"),
+        system("CCurl", from: "libcurl4-openssl-dev"),
+        system("CMicroHTTPD", from: "libmicrohttpd-dev"),
+        system("CSQLite", from: "libsqlite3-dev"),
+        system("CXXHash", from: "libxxhash-dev"),
+        system("CYAML", from: "libyaml-dev"),
+        system("CZlib", from: "zlib1g-dev"),
 
-        .target(name: "Bytes"),
-
-        .target(name: "Posix", dependencies: ["Bytes", "CPosix"]),
-
-        .target(name: "Hashing", dependencies: ["Bytes", "CXXHash"]),
-
-        .target(name: "SQLite", dependencies: ["Bytes", "CSQLite"]),
-
-        .target(name: "JSONStream", dependencies: ["Bytes"]),
-        .testTarget(name: "JSONStreamTests", dependencies: ["Bytes", "JSONStream", "TestSupport"]),
-
-        .target(name: "HTTPClient", dependencies: ["Bytes", "CCurl", "Posix"]),
-        .testTarget(name: "HTTPClientTests", dependencies: ["HTTPClient", "Posix", "TestSupport"]),
-
-        .target(name: "Model", dependencies: ["Bytes", "JSONStream", "Posix"]),
-        .testTarget(name: "ModelTests", dependencies: ["JSONStream", "Model", "TestSupport"]),
-
-        .target(name: "LocalStore", dependencies: ["Bytes", "Hashing", "JSONStream", "Model", "Posix", "SQLite"]),
-
-        .target(
-            name: "SyncEngine",
-            dependencies: ["Bytes", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
-        .testTarget(
-            name: "SyncEngineTests",
-            dependencies: [
-                "Bytes", "Configuration", "CZlib", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix",
-                "SyncEngine", "TestSupport",
-            ],
-            exclude: ["Rules/Format1"]),
-
-        .target(
-            name: "Configuration",
-            dependencies: [
+        library("CPosix"),
+        library("Bytes"),
+        library("Posix", uses: ["Bytes", "CPosix"]),
+        library("Hashing", uses: ["Bytes", "CXXHash"]),
+        library("SQLite", uses: ["Bytes", "CSQLite"]),
+        library("JSONStream", uses: ["Bytes"]),
+        library("HTTPClient", uses: ["Bytes", "CCurl", "Posix"]),
+        library("Model", uses: ["Bytes", "JSONStream", "Posix"]),
+        library("LocalStore", uses: ["Bytes", "Hashing", "JSONStream", "Model", "Posix", "SQLite"]),
+        library(
+            "SyncEngine",
+            uses: ["Bytes", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
+        library(
+            "Configuration",
+            uses: [
                 "Bytes", "CYAML", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "SyncEngine",
             ]),
-
-        .target(
-            name: "QueryServer",
-            dependencies: ["Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite"]),
-
-        .testTarget(name: "QueryServerTests", dependencies: ["HTTPClient", "QueryServer", "TestSupport"]),
-
-        .target(name: "SyncClient", dependencies: ["HTTPClient", "Posix"]),
-
+        library(
+            "QueryServer",
+            uses: [
+                "Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite",
+            ]),
+        library("SyncClient", uses: ["HTTPClient", "Posix"]),
         .executableTarget(
             name: "syncd",
-            dependencies: [
+            dependencies: modules([
                 "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix",
                 "QueryServer", "SQLite", "SyncEngine",
-            ],
+            ]),
             // With the Swift runtime linked in, the binary starts faster and runs where there is no toolchain.
             linkerSettings: [.unsafeFlags(["-static-stdlib"], .when(configuration: .release))]),
 
-        .target(name: "TestSupport", dependencies: ["Posix"], path: "Tests/TestSupport"),
-
-        .testTarget(
-            name: "CommandTests", dependencies: ["HTTPClient", "JSONStream", "Posix", "SQLite", "syncd", "TestSupport"]),
-
-        .testTarget(name: "SchedulingTests", dependencies: ["LocalStore", "Model", "Posix", "SyncEngine"]),
-
-        .testTarget(
-            name: "SyncClientTests", dependencies: ["SyncClient", "TestSupport", "syncd"],
+        library("TestSupport", in: "Tests", uses: ["Posix"]),
+        tests("BytesTests", uses: ["Bytes", "Posix", "TestSupport"]),
+        tests("CommandTests", uses: ["HTTPClient", "JSONStream", "Posix", "SQLite", "syncd", "TestSupport"]),
+        tests(
+            "ConfigurationTests",
+            uses: ["Configuration", "JSONStream", "LocalStore", "Model", "SyncEngine", "TestSupport"]),
+        tests("FleetTests", uses: ["HTTPClient", "syncd", "TestSupport"]),
+        tests("HTTPClientTests", uses: ["HTTPClient", "Posix", "TestSupport"]),
+        tests("JSONStreamTests", uses: ["Bytes", "JSONStream", "TestSupport"]),
+        tests("LocalStoreTests", uses: ["Bytes", "LocalStore", "Model", "Posix", "SQLite", "TestSupport"]),
+        tests("ModelTests", uses: ["JSONStream", "Model", "TestSupport"]),
+        tests(
+            "QueryServerTests",
+            uses: [
+                "Bytes", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "QueryServer", "SQLite",
+                "TestSupport",
+            ]),
+        tests("SchedulingTests", uses: ["LocalStore", "Model", "Posix", "SyncEngine"]),
+        tests(
+            "SyncClientTests", uses: ["SyncClient", "syncd", "TestSupport"],
             exclude: ["Models/awkward.yaml", "Models/films.yaml"]),
-
-        .testTarget(name: "FleetTests", dependencies: ["HTTPClient", "TestSupport", "syncd"]),
-        .testTarget(name: "LocalStoreTests", dependencies: ["LocalStore", "TestSupport"]),
-
-        .testTarget(name: "BytesTests", dependencies: ["Bytes", "Posix", "TestSupport"]),
-
-        .testTarget(
-            name: "ConfigurationTests",
-            dependencies: ["Configuration", "JSONStream", "LocalStore", "Model", "SyncEngine", "TestSupport"]),
+        tests(
+            "SyncEngineTests",
+            uses: [
+                "Bytes", "Configuration", "CZlib", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "SQLite",
+                "SyncEngine", "TestSupport",
+            ], exclude: ["Rules/Format1"]),
     ]
 )
 
 // It links only with libFuzzer, so only scripts/fuzz asks for it.
 if Context.environment["SYNCD_FUZZ"] != nil {
     // Optimizing these under the sanitizers takes longer than the fuzzing that it would speed up.
-    for target in package.targets where ["Configuration", "LocalStore", "QueryServer"].contains(target.name) {
-        target.swiftSettings = (target.swiftSettings ?? []) + [.unsafeFlags(["-Onone"])]
+    let unoptimized = ["Configuration", "LocalStore", "QueryServer"].map(moduleName)
+    for target in package.targets where unoptimized.contains(target.name) {
+        target.swiftSettings = [.unsafeFlags(["-Onone"])]
     }
     package.targets.append(
         .executableTarget(
             name: "Fuzz",
-            dependencies: [
+            dependencies: modules([
                 "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "QueryServer",
                 "SyncEngine",
-            ],
+            ]),
             path: "Tests/Fuzz", exclude: ["Seeds", "leaks.supp"],
             swiftSettings: [.unsafeFlags(["-parse-as-library"])]))
 }

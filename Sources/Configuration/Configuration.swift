@@ -1,8 +1,8 @@
 import Glibc
-import LocalStore
-import Model
-import Posix
 import SyncEngine
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// A checked configuration file. Its paths are absolute.
 package struct Configuration: Sendable, Equatable {

@@ -1,5 +1,5 @@
-import Bytes
-import CCurl
+import SyncdBytes
+import SyncdCCurl
 
 /// One easy handle inside one multi handle, which keeps its connections. One thread uses it at a time, but any may
 /// call `wake`.

@@ -1,4 +1,4 @@
-import CCurl
+import SyncdCCurl
 
 /// Why no complete response came. A status such as 500 is a response, and not one of these.
 package struct HTTPError: Error, Sendable, Equatable, CustomStringConvertible {

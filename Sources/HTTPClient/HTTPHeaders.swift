@@ -1,4 +1,4 @@
-import CCurl
+import SyncdCCurl
 
 /// Header lines in their order. Names ignore case and may repeat.
 package struct HTTPHeaders: Sendable, Equatable, ExpressibleByDictionaryLiteral {

@@ -1,7 +1,7 @@
-import Bytes
-import CCurl
 import Glibc
-import Posix
+import SyncdBytes
+import SyncdCCurl
+import SyncdPosix
 
 /// Makes one request at a time, blocking, and keeps its connections for the next. It follows no redirect and
 /// decompresses nothing. One thread uses it at a time, and that should not be a thread of the task pool.

@@ -1,4 +1,4 @@
-import CCurl
+import SyncdCCurl
 
 /// An absolute `http` or `https` URL without its fragment, read as libcurl reads it. Its parts stay percent-encoded.
 package struct HTTPURL: Sendable, Hashable {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// What libcurl's callbacks have received. They only collect, so no caller's code runs inside libcurl.
 final class Reception {

@@ -1,5 +1,5 @@
-import Bytes
-import CXXHash
+import SyncdBytes
+import SyncdCXXHash
 
 /// XXH3, whose values are the same in every process and so can be stored.
 package enum Digest {

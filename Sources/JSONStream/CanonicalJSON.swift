@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Writes JSON the way it is stored: compact, numbers as written, only the escapes that JSON demands, and members
 /// sorted by the bytes of their names, of which the last one counts. So a new spelling or order is no change.

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Copies of scanned values, which stay valid while their reader goes on. One thread uses it at a time.
 package final class JSONBatch: @unchecked Sendable {

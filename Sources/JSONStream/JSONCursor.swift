@@ -1,5 +1,5 @@
-import Bytes
 import Glibc
+import SyncdBytes
 
 /// Walks UTF-8 JSON of any size through a sliding window, and checks all that it passes.
 /// Its methods throw `JSONError`, or what the source throws.

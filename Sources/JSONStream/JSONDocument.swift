@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Reads one value that is in memory whole. It can be used again and again, and then allocates nothing.
 package final class JSONDocument {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 package enum JSONLimits {
     /// Arrays and objects inside each other.

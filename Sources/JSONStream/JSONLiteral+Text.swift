@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 extension JSONLiteral: CustomStringConvertible {
     /// Reads a small document in UTF-8. Members stay in their order, repeated names included.

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// What stands between the quotes of a string that the scanner has passed.
 @usableFromInline

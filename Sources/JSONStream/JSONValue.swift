@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 @usableFromInline
 package enum JSONKind: UInt8, Sendable, BitwiseCopyable {

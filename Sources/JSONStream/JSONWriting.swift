@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 extension ByteBuffer {
     /// Writes UTF-8 text in quotes, and escapes only what JSON demands.

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// The member names that a reader is to keep, each with a number. It passes over all other members.
 @usableFromInline

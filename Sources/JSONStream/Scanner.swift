@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Checks one JSON value and notes where its wanted parts lie. It can stop where the text runs out and go on later.
 struct Scanner: ~Copyable {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 package enum TextEncoding: Sendable {
     case utf8, utf16LittleEndian, utf16BigEndian, windows1252

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// What the store needs to know of a feed.
 package struct FeedPolicy: Sendable, Equatable {

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 package struct Counts: Sendable, Equatable, Codable {
     package var inserted = 0

@@ -1,6 +1,6 @@
-import Model
-import Posix
-import SQLite
+import SyncdModel
+import SyncdPosix
+import SyncdSQLite
 
 /// The one writer. Any thread may call it, and calls that write take turns.
 /// The caller holds the lock that keeps other processes from writing.

@@ -1,6 +1,6 @@
 import Glibc
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// What a reader can learn from the store's own tables. The caller keeps a read transaction open around the calls.
 package struct StoreView {

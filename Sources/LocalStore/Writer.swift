@@ -1,6 +1,6 @@
-import Model
-import Posix
-import SQLite
+import SyncdModel
+import SyncdPosix
+import SyncdSQLite
 
 /// The transactions that change rows. `Store` lets one thread at a time in here.
 struct Writer {

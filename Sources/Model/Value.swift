@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// A value as it is stored. A boolean is 0 or 1; a timestamp, date, enum or JSON value is its canonical text.
 /// Text is UTF-8 bytes, because `String` equates spellings that rule 5 keeps apart.

@@ -1,6 +1,6 @@
-import Bytes
-import CPosix
 import Glibc
+import SyncdBytes
+import SyncdCPosix
 
 /// An open file, closed with its last reference.
 package final class File: ByteSource, Sendable {

@@ -1,5 +1,5 @@
-import CPosix
 import Glibc
+import SyncdCPosix
 
 // Each byte of a file is a lock of its own. A lock belongs to the open file, so a kill releases it.
 extension File {

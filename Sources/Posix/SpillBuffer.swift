@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Bytes that stay in memory while they are few, and then go to an unnamed file. One thread uses it at a time.
 package final class SpillBuffer: ByteSource {

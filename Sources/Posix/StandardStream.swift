@@ -1,6 +1,6 @@
-import Bytes
-import CPosix
 import Glibc
+import SyncdBytes
+import SyncdCPosix
 
 /// Standard output or standard error, without a buffer.
 package struct StandardStream: Sendable {

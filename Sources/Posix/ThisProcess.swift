@@ -1,5 +1,5 @@
-import CPosix
 import Glibc
+import SyncdCPosix
 
 package enum ThisProcess {
     /// The variables that it was started with.

@@ -1,5 +1,5 @@
-import CPosix
 import Glibc
+import SyncdCPosix
 
 /// While `body` runs, has the kernel write out what is put in some files, so that a sync waits for little.
 ///

@@ -1,5 +1,5 @@
-import Bytes
-import CSQLite
+import SyncdBytes
+import SyncdCSQLite
 
 /// One call of a function that SQL makes.
 package struct FunctionCall {

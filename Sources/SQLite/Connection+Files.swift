@@ -1,4 +1,4 @@
-import CSQLite
+import SyncdCSQLite
 
 extension Connection {
     /// Leaves `-wal` and `-shm` in place at the close. A reader who cannot write the directory needs them.

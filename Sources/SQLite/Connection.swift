@@ -1,5 +1,5 @@
-import Bytes
-import CSQLite
+import SyncdBytes
+import SyncdCSQLite
 
 /// One connection, used by one thread at a time.
 package final class Connection {

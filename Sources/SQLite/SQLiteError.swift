@@ -1,5 +1,5 @@
-import CSQLite
 import Glibc
+import SyncdCSQLite
 
 package struct SQLiteError: Error, CustomStringConvertible {
     /// The extended result code.

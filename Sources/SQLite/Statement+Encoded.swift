@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 extension Statement {
     /// Binds the next `count` encoded values from parameter 1 on. They must stay in place until the statement has run.

@@ -1,5 +1,5 @@
-import Bytes
-import CSQLite
+import SyncdBytes
+import SyncdCSQLite
 
 /// A prepared statement. Parameters count from 1 and columns from 0, as in SQLite.
 package final class Statement {

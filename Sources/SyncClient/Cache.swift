@@ -1,5 +1,5 @@
 import FoundationEssentials
-import HTTPClient
+import SyncdHTTPClient
 
 /// A running daemon, reached through its socket.
 ///

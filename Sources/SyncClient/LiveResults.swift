@@ -1,4 +1,4 @@
-import HTTPClient
+import SyncdHTTPClient
 
 /// The rows of a fetch: first as they are, then whenever they differ, prefetched relationships included.
 ///

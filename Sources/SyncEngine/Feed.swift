@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 /// A checked feed: what to request, and how to turn the answers into records.
 package struct Feed: Sendable, Equatable {

@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 StandardStream.fillClosed()
 Signals.ignoreFailedWrites()

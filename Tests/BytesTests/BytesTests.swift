@@ -1,6 +1,6 @@
-import Bytes
-import Posix
-import TestSupport
+import SyncdBytes
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 @Test(arguments: [0, 1, -1, 127, 128, Int64.max, Int64.min])

@@ -1,6 +1,6 @@
 import Foundation
-import Posix
-import TestSupport
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 struct DaemonTests {

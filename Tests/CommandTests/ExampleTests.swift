@@ -1,5 +1,5 @@
 import Foundation
-import TestSupport
+import SyncdTestSupport
 import Testing
 
 /// A file of the checkout.

@@ -1,6 +1,6 @@
 import Foundation
-import SQLite
-import TestSupport
+import SyncdSQLite
+import SyncdTestSupport
 import Testing
 
 /// After each fault the cache is one whole snapshot, and the next refresh works.

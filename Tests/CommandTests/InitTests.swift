@@ -1,4 +1,4 @@
-import TestSupport
+import SyncdTestSupport
 import Testing
 
 struct InitTests {

@@ -1,8 +1,8 @@
 import Foundation
-import HTTPClient
-import JSONStream
-import Posix
-import TestSupport
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdPosix
+import SyncdTestSupport
 
 /// A directory with a configuration, a loopback server for its feeds, and the built `syncd` to run on both.
 final class Site: Sendable {

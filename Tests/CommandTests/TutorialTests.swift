@@ -1,5 +1,5 @@
 import Foundation
-import TestSupport
+import SyncdTestSupport
 import Testing
 
 /// Follows docs/tutorial.md: saves each block that names a file, runs each command, and compares what it prints.

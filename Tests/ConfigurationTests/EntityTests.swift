@@ -1,7 +1,7 @@
-import Model
+import SyncdModel
 import Testing
 
-@testable import Configuration
+@testable import SyncdConfiguration
 
 struct EntityTests {
     static let names: [Mistake] = [

@@ -1,10 +1,10 @@
-import JSONStream
-import LocalStore
-import Model
 import SyncEngine
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 import Testing
 
-@testable import Configuration
+@testable import SyncdConfiguration
 
 struct FeedTests {
     static let options: [Mistake] = [

@@ -1,8 +1,8 @@
 import Foundation
-import TestSupport
+import SyncdTestSupport
 import Testing
 
-@testable import Configuration
+@testable import SyncdConfiguration
 
 struct FileTests {
     @Test func pathsAreRelativeToTheFile() throws {

@@ -1,11 +1,11 @@
 import Foundation
-import JSONStream
-import LocalStore
-import Model
 import SyncEngine
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 import Testing
 
-@testable import Configuration
+@testable import SyncdConfiguration
 
 private func text(of path: String) throws -> String {
     try String(contentsOf: root.appendingPathComponent(path), encoding: .utf8)

@@ -1,9 +1,9 @@
-import JSONStream
-import Model
 import SyncEngine
+import SyncdJSONStream
+import SyncdModel
 import Testing
 
-@testable import Configuration
+@testable import SyncdConfiguration
 
 struct MapTests {
     static let mistakes: [Mistake] = [

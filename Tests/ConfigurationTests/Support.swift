@@ -1,7 +1,7 @@
 import Foundation
 import Testing
 
-@testable import Configuration
+@testable import SyncdConfiguration
 
 let configurationPath = "/srv/mirror/syncd.yaml"
 

@@ -1,9 +1,9 @@
 import Foundation
-import JSONStream
-import TestSupport
+import SyncdJSONStream
+import SyncdTestSupport
 import Testing
 
-@testable import Configuration
+@testable import SyncdConfiguration
 
 struct YAMLTests {
     static let mistakes: [Mistake] = [

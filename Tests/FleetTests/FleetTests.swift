@@ -1,6 +1,6 @@
 import Foundation
-import HTTPClient
-import TestSupport
+import SyncdHTTPClient
+import SyncdTestSupport
 import Testing
 
 private let nginx = [ProcessInfo.processInfo.environment["NGINX"] ?? "", "/usr/sbin/nginx"].first {

@@ -1,7 +1,7 @@
-import Bytes
 import Foundation
-import Hashing
-import JSONStream
+import SyncdBytes
+import SyncdHashing
+import SyncdJSONStream
 
 /// The scanner must say the same wherever its window ends, and agree with Foundation's parser.
 func fuzzJSON(_ input: [UInt8]) {

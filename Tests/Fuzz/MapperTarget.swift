@@ -1,11 +1,11 @@
-import Bytes
-import Configuration
 import Foundation
-import Hashing
-import JSONStream
-import LocalStore
-import Model
 import SyncEngine
+import SyncdBytes
+import SyncdConfiguration
+import SyncdHashing
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// Its feeds use every option of mapping, on short names that the fuzzer soon finds.
 let sampleConfiguration = Result {

@@ -1,12 +1,12 @@
-import Bytes
-import Configuration
-import HTTPClient
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdConfiguration
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
-@testable import QueryServer
 @testable import SyncEngine
+@testable import SyncdQueryServer
 
 func fuzzPath(_ input: [UInt8]) {
     guard let path = try? Path(parsing: String(decoding: input, as: UTF8.self)) else { return }
@@ -41,7 +41,7 @@ private let querySchema = sampleConfiguration.map { QuerySchema($0.model) }
 /// The input is the query string of `GET /a`.
 func fuzzGrammar(_ input: [UInt8]) throws {
     let parser = QueryParser(schema: try querySchema.get())
-    _ = try? parser.query(of: "a", QueryServer.Parameter.list(in: input[...]))
+    _ = try? parser.query(of: "a", SyncdQueryServer.Parameter.list(in: input[...]))
 }
 
 func fuzzLink(_ input: [UInt8]) {

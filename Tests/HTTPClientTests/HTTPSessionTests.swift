@@ -1,7 +1,7 @@
 import Foundation
-import HTTPClient
-import Posix
-import TestSupport
+import SyncdHTTPClient
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 struct HTTPSessionTests {

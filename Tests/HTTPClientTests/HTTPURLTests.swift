@@ -1,4 +1,4 @@
-import HTTPClient
+import SyncdHTTPClient
 import Testing
 
 struct HTTPURLTests {

@@ -1,5 +1,5 @@
 import Foundation
-import JSONStream
+import SyncdJSONStream
 import Testing
 
 private struct Sample: Codable, Equatable {

@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import TestSupport
+import SyncdBytes
+import SyncdJSONStream
+import SyncdTestSupport
 import Testing
 
 /// Reads a whole document through a cursor, step by step or as one value.

@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import TestSupport
+import SyncdBytes
+import SyncdJSONStream
+import SyncdTestSupport
 import Testing
 
 private func written(_ write: (inout ByteBuffer) throws -> Void) rethrows -> String {

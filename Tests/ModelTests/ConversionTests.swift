@@ -1,6 +1,6 @@
-import JSONStream
-import Model
-import TestSupport
+import SyncdJSONStream
+import SyncdModel
+import SyncdTestSupport
 import Testing
 
 /// What is served for a JSON value, or why it is refused.

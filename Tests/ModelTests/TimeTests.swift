@@ -1,6 +1,6 @@
 import Foundation
-import Model
-import TestSupport
+import SyncdModel
+import SyncdTestSupport
 import Testing
 
 private func utc(_ text: String, format: ValueReading.TimeFormat? = nil, zone: Zone? = nil) -> String? {

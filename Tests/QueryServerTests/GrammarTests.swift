@@ -1,7 +1,7 @@
-import JSONStream
+import SyncdJSONStream
 import Testing
 
-@testable import QueryServer
+@testable import SyncdQueryServer
 
 struct GrammarTests {
     static let filters: [(String, String)] = [

@@ -1,11 +1,11 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
-import Posix
-import TestSupport
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+import SyncdTestSupport
 
-@testable import QueryServer
+@testable import SyncdQueryServer
 
 /// A row as a feed would send it. A link is the key of its target.
 struct Record: Sendable {

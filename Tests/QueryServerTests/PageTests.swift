@@ -1,9 +1,9 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 import Testing
 
-@testable import LocalStore
-@testable import QueryServer
+@testable import SyncdLocalStore
+@testable import SyncdQueryServer
 
 /// Pages of an order in which many rows tie.
 struct PageTests {

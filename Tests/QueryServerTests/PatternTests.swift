@@ -1,7 +1,7 @@
-import Bytes
-import LocalStore
-import Model
-import TestSupport
+import SyncdBytes
+import SyncdLocalStore
+import SyncdModel
+import SyncdTestSupport
 import Testing
 
 struct PatternTests {

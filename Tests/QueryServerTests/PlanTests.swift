@@ -1,9 +1,9 @@
-import JSONStream
-import SQLite
+import SyncdJSONStream
+import SyncdSQLite
 import Testing
 
-@testable import LocalStore
-@testable import QueryServer
+@testable import SyncdLocalStore
+@testable import SyncdQueryServer
 
 /// It is asked every thousand steps of SQLite, and at each callback.
 final class Meter: Allowance {

@@ -1,9 +1,9 @@
-import JSONStream
-import TestSupport
+import SyncdJSONStream
+import SyncdTestSupport
 import Testing
 
-@testable import LocalStore
-@testable import QueryServer
+@testable import SyncdLocalStore
+@testable import SyncdQueryServer
 
 struct PropertyTests {
     @Test(arguments: UInt64(1)...4) func randomQueriesAgreeWithPlainEvaluation(seed: UInt64) throws {

@@ -1,5 +1,5 @@
-import JSONStream
-import TestSupport
+import SyncdJSONStream
+import SyncdTestSupport
 
 /// A query that can spell itself as parameters, and work out its own answer from a `World`.
 struct RandomQuery {

@@ -1,9 +1,9 @@
-import JSONStream
-import Model
-import Posix
+import SyncdJSONStream
+import SyncdModel
+import SyncdPosix
 import Testing
 
-@testable import QueryServer
+@testable import SyncdQueryServer
 
 struct RouteTests {
     /// `select=*` takes the same read through the parser.

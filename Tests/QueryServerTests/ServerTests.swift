@@ -1,12 +1,12 @@
-import Bytes
 import Glibc
-import HTTPClient
-import JSONStream
-import Posix
-import SQLite
+import SyncdBytes
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdPosix
+import SyncdSQLite
 import Testing
 
-@testable import QueryServer
+@testable import SyncdQueryServer
 
 /// Over a real socket.
 struct ServerTests {

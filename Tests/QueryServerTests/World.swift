@@ -1,5 +1,5 @@
-import JSONStream
-import TestSupport
+import SyncdJSONStream
+import SyncdTestSupport
 
 /// Random rows in memory, and their relationships worked out in the plainest way.
 struct World {

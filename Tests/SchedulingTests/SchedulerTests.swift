@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 import Testing
 
 @testable import SyncEngine

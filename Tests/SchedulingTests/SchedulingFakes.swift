@@ -1,8 +1,8 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
-@testable import LocalStore
 @testable import SyncEngine
+@testable import SyncdLocalStore
 
 enum Scheduled {
     static let model = Model(entities: ["repo", "issue", "comment"].map { Entity(name: $0, key: [], attributes: []) })

@@ -1,6 +1,6 @@
 import Foundation
 import SyncClient
-import TestSupport
+import SyncdTestSupport
 
 /// A real daemon that mirrors one file under a configuration in `Models`.
 final class Daemon {

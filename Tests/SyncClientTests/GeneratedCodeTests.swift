@@ -1,5 +1,5 @@
 import Foundation
-import TestSupport
+import SyncdTestSupport
 import Testing
 
 @testable import SyncClient
@@ -8,7 +8,7 @@ import Testing
 @Suite struct GeneratedCodeTests {
     @Test(arguments: [
         ("films.yaml", "Films.swift"), ("awkward.yaml", "Awkward.swift"),
-        ("../../../examples/films/syncd.yaml", "../../../examples/films/Sources/FilmModels/Models.swift"),
+        ("../../../examples/films/syncd.yaml", "../../../examples/films/Sources/Model/Models.swift"),
     ])
     func isCurrent(configuration: String, source: String) async throws {
         let arguments = ["schema", "--format", "swift", "-c", "\(Daemon.models)/\(configuration)"]

@@ -1,6 +1,6 @@
 import Foundation
 import SyncClient
-import TestSupport
+import SyncdTestSupport
 import Testing
 
 @Suite(.timeLimit(.minutes(2))) struct LiveResultsTests {

@@ -1,6 +1,6 @@
 import Foundation
 import SyncClient
-import TestSupport
+import SyncdTestSupport
 
 /// Random rows, both as a feed and as Swift values whose relationships are loaded to a depth.
 struct RandomCatalogue {

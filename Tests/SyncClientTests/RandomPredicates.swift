@@ -1,5 +1,5 @@
 import Foundation
-import TestSupport
+import SyncdTestSupport
 
 @testable import SyncClient
 

@@ -1,5 +1,5 @@
 import Foundation
-import Posix
+import SyncdPosix
 
 /// A program that a test started. It is killed with its last reference.
 package final class ChildProcess: Sendable {

@@ -1,5 +1,5 @@
 import Foundation
-import Posix
+import SyncdPosix
 
 extension LoopbackServer {
     package struct Request: Sendable {

@@ -1,5 +1,5 @@
 import Foundation
-import Posix
+import SyncdPosix
 
 /// An HTTP/1.1 server on threads of its own, which answers as a test tells it to. It stops with its last reference.
 package final class LoopbackServer: Sendable {

@@ -12,7 +12,7 @@ let package = Package(
     name: "films",
     dependencies: [syncd],
     targets: [
-        .target(name: "FilmModels", dependencies: [client]),
-        .executableTarget(name: "films", dependencies: ["FilmModels", client]),
+        .target(name: "Model", dependencies: [client]),
+        .executableTarget(name: "films", dependencies: ["Model", client]),
     ]
 )

@@ -1,4 +1,4 @@
-# After a change here: syncd schema --format swift > Sources/FilmModels/Models.swift
+# After a change here: syncd schema --format swift > Sources/Model/Models.swift
 entities:
   studio:
     key: id

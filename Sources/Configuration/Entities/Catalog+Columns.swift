@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 extension Catalog {
     /// SQLite allows 2,000, and the store's own tables add a few to an entity's.

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 extension Catalog {
     static let fieldLimit = 1000

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 extension Catalog {
     /// A relationship, by its place in the model.

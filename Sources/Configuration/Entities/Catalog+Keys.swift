@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
 extension Catalog {
     static let keyColumnLimit = 32

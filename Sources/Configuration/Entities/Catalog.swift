@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// The model while it is read, with where each part is written.
 ///

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Names that SQLite must be able to tell apart, which it does without regard to case.
 struct Namespace {

@@ -1,6 +1,6 @@
-import HTTPClient
-import Model
 import SyncEngine
+import SyncdHTTPClient
+import SyncdModel
 
 extension FeedReader {
     func request(under parent: ParentRow?) -> RequestOptions {

@@ -1,6 +1,6 @@
-import LocalStore
-import Model
 import SyncEngine
+import SyncdLocalStore
+import SyncdModel
 
 /// Reads all feeds, and then checks how those with `for_each` depend on the others.
 struct FeedSet {

@@ -1,5 +1,5 @@
-import Model
 import SyncEngine
+import SyncdModel
 
 /// Reads one entry of a `map`, all but the nested map in it.
 struct FieldMapReader {

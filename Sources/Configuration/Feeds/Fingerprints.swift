@@ -1,8 +1,8 @@
-import Bytes
-import Hashing
-import JSONStream
-import Model
 import SyncEngine
+import SyncdBytes
+import SyncdHashing
+import SyncdJSONStream
+import SyncdModel
 
 /// Hashes what decides the result of a feed's fetch. Stores keep these, so a change here makes every feed refetch once.
 /// Entities go by name, so that one added or moved elsewhere in the file changes nothing.

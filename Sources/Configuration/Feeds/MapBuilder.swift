@@ -1,5 +1,5 @@
-import Model
 import SyncEngine
+import SyncdModel
 
 /// Turns a feed's `map`s into `RecordMap`s in which every default is filled in.
 ///

@@ -1,5 +1,5 @@
-import JSONStream
 import SyncEngine
+import SyncdJSONStream
 
 /// An entry of a `where`.
 struct WrittenCondition {

@@ -1,6 +1,6 @@
-import HTTPClient
-import Model
 import SyncEngine
+import SyncdHTTPClient
+import SyncdModel
 
 // No message here quotes a URL, since one may hold a key or a password.
 extension Node {

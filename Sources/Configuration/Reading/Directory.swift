@@ -1,5 +1,5 @@
 import Glibc
-import Posix
+import SyncdPosix
 
 /// What relative paths are relative to.
 struct Directory {

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Gathers errors, so that one run reports them all.
 final class ErrorLog {

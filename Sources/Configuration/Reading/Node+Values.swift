@@ -1,6 +1,6 @@
-import JSONStream
-import Model
 import SyncEngine
+import SyncdJSONStream
+import SyncdModel
 
 extension Node {
     /// Where a path is read, which decides what it may start with.

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// A value of the file, to be read as what its key expects. A reader that gives nil has reported why.
 struct Node {

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// A mapping with a fixed set of keys. A key whose value is null counts as left out, so it can undo a merged one.
 struct Section<Key: Vocabulary> {

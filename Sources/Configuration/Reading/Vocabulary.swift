@@ -1,6 +1,6 @@
-import LocalStore
-import Model
 import SyncEngine
+import SyncdLocalStore
+import SyncdModel
 
 /// The keys of one kind of mapping, or the words that one key takes. A test holds the JSON Schema to these tables.
 protocol Vocabulary: RawRepresentable<String>, CaseIterable, Hashable {}

@@ -1,4 +1,4 @@
-import CYAML
+import SyncdCYAML
 
 /// One step through a YAML text.
 struct YAMLEvent {

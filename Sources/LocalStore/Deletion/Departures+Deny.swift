@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 extension Departures {
     /// The leaving rows that a `deny` keeps, and those whose going would take a kept row along (rule 17).

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Works out which claims are no longer sent and which rows must leave (rules 9 and 15 to 18), without writing.
 /// The result is in `Graph.unsent` and `Graph.leaving`. It uses worklists, as chains run too deep for recursion.

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Letting rows in. Every row that might enter is let in on trust, and `Departures` then strikes out those that
 /// lack something. Admitting only rows whose needs are met would never let in rows that wait for each other.

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// A row's claims, and the attributes that result from them (rules 7 and 8).
 extension Graph {

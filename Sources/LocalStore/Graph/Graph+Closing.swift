@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// The end of a transaction.
 extension Graph {

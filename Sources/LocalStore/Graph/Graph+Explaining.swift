@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// The state of a row in words, for problems, errors and `syncd why`.
 extension Graph {

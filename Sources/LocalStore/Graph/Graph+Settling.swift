@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 extension Graph {
     /// Brings the cache into line with the claims and links. Each round admits rows, works out which must leave, and

@@ -1,7 +1,7 @@
-import Bytes
-import Model
-import Posix
-import SQLite
+import SyncdBytes
+import SyncdModel
+import SyncdPosix
+import SyncdSQLite
 
 /// A relationship of one row.
 struct RowEnd: Hashable {

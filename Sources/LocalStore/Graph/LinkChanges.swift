@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// The links that may show differently at the end of the transaction.
 struct LinkChanges {

@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// The rows whose `unique` values have been written in this transaction.
 struct UniqueChanges {

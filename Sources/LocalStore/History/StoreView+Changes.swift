@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 extension StoreView {
     /// The changes after `since`, or nil if it is from another store or older than the history.

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// A point in one store's history. Its text is opaque and safe in a URL.
 package struct Version: Sendable, Equatable, CustomStringConvertible {

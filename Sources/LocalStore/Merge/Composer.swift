@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// Gives one body for each key: where records repeat a key, the later wins, field by field (rule 5).
 final class Composer {

@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// Inserts, in bulk, the records whose keys the store has never seen. Nothing can be stored about them yet, so each
 /// goes straight into its table; one that may have to be held is queued, and struck out later if so.

@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// The first pass over a spool. It writes nothing, and finds which keys were sent and which may have changed.
 final class Intake {

@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// Replacing the feed's claim on a key that the store already knows.
 extension Merge {

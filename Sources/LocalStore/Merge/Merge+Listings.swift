@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Which rows the feed has stopped listing (rules 3 and 9), and its checkpoints.
 extension Merge {

@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// One try at applying a spool: it replaces the feed's claims and links by what the spool says.
 final class Merge {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// The parent that lists each fresh child of a one-to-many, so that the child is written once, with its columns.
 final class ParentGuesses {

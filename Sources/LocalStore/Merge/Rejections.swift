@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// The records that only the store could find fault with (rule 10). The merge starts again without them.
 struct Rejections {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// A link in a composed body. Its kind is a `LinkKind`, or `superseded`.
 struct StatedLink {

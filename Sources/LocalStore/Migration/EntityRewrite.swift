@@ -1,6 +1,6 @@
-import Bytes
-import Model
-import SQLite
+import SyncdBytes
+import SyncdModel
+import SyncdSQLite
 
 /// Carries one entity's rows and claims from its former table and fields to its new ones.
 final class EntityRewrite {

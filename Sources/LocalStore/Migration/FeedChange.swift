@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// Takes the store's list of feeds to the configuration's.
 struct FeedChange {

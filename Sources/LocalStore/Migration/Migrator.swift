@@ -1,6 +1,6 @@
-import Model
-import Posix
-import SQLite
+import SyncdModel
+import SyncdPosix
+import SyncdSQLite
 
 /// Brings a store to a setup in one transaction. What a change would lose is found out by making it.
 enum Migrator {

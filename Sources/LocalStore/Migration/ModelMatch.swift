@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Which part of the stored model each part of the new one continues. Every array is indexed by the new model.
 struct ModelMatch {

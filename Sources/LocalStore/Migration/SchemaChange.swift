@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// Takes the store's tables from one model to another.
 struct SchemaChange {

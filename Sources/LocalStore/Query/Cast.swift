@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// Converts stored values to another type: as a feed's would be, except that a number rounds and a time is cut.
 struct Cast {

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// What a row must satisfy. Negation stands only at the leaves, so a null test result can be read as false.
 package enum Condition: Sendable {

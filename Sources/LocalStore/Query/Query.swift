@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// What to read of one entity. It has been checked against a `QuerySchema`, so running it finds no unknown name.
 package struct Query: Sendable {

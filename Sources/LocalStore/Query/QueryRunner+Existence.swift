@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 // "Has a related row that …" can be answered from either end. Asking each parent costs an index lookup per parent,
 // which is best when the parents are few or most of them pass. Gathering the parents of the matching rows is best

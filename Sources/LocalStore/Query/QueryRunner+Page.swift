@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 // An index that ends in the key has its rows in order, ties included, but SQLite reads an index in one direction only.
 // For `year.desc`, whose ties go by ascending key, it would sort all the rows of the year in which the page ends.

@@ -1,6 +1,6 @@
-import Bytes
-import Model
-import SQLite
+import SyncdBytes
+import SyncdModel
+import SyncdSQLite
 
 /// How long a query may go on.
 package protocol Allowance: AnyObject {

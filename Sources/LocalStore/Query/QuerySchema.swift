@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// A model with all that queries ask of it worked out once.
 package final class QuerySchema: Sendable {

@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
 /// Read connections to one store, opened as they are needed and shared by all threads.
 package final class ReadPool: Sendable {

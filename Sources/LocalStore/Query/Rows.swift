@@ -1,6 +1,6 @@
-import Bytes
-import Model
-import SQLite
+import SyncdBytes
+import SyncdModel
+import SyncdSQLite
 
 /// A cursor over the rows of a query, of one of its embeds, or of a caller's own SQL.
 package final class Rows {

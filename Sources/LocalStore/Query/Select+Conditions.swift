@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 extension Select {
     /// SQLite's parser overflows at about 30 parentheses, and its expressions at a depth of 1,000.

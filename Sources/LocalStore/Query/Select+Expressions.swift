@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 extension Select {
     mutating func expression(_ expression: Term, of row: Row) throws -> String {

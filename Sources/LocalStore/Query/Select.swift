@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Writes one `SELECT` over a scope's rows, which it calls `t`. Values are bound, never spliced.
 ///

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 extension Snapshot {
     /// The whole row with this key, of an entity whose key is one column. Its statement is made once for each

@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// A read connection, and the moment of the store that it shows while `ReadPool.read` lends it.
 package final class Snapshot {

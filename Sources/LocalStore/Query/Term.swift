@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// A value that a row, or a group of rows, has.
 package enum Term: Sendable, Equatable {

@@ -1,8 +1,8 @@
-import Bytes
-import Hashing
-import JSONStream
-import Model
-import SQLite
+import SyncdBytes
+import SyncdHashing
+import SyncdJSONStream
+import SyncdModel
+import SyncdSQLite
 
 /// A model as one store has it. Entities have ids there, which outlast renames and new orders.
 final class Catalog: Sendable {

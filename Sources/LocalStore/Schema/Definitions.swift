@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// One table, index, view or trigger.
 struct Definition: Hashable {

@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// Tries the expressions of transient attributes as generated columns of a table in memory.
 package enum DerivedCheck {

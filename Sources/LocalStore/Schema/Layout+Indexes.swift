@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 extension Layout {
     struct Index {

@@ -1,5 +1,5 @@
-import Model
-import SQLite
+import SyncdModel
+import SyncdSQLite
 
 /// Where a model's rows and links are in the store. Every name that it gives is quoted for SQL.
 ///

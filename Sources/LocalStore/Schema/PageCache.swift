@@ -1,4 +1,4 @@
-import SQLite
+import SyncdSQLite
 
 /// The writer's page cache, in KiB.
 enum PageCache: Int {

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// What the writer needs to know of a model, worked out once.
 final class Shape: Sendable {

@@ -1,7 +1,7 @@
 import Glibc
-import Model
-import Posix
-import SQLite
+import SyncdModel
+import SyncdPosix
+import SyncdSQLite
 
 /// Opening a store's file, and the tables that every store has.
 enum StoreFile {

@@ -1,4 +1,4 @@
-import SQLite
+import SyncdSQLite
 
 /// An entity's table without the index of its key, for the length of a bulk insert within one transaction.
 ///

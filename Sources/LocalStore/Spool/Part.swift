@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// One pass over one list: a plain feed's, or that of one parent of a `for_each`.
 package struct Part: Sendable, Equatable {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 // A mapped record is a key and a body, both canonical: equal statements give equal bytes.
 //

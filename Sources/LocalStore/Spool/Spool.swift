@@ -1,6 +1,6 @@
-import Bytes
-import Model
-import Posix
+import SyncdBytes
+import SyncdModel
+import SyncdPosix
 
 /// All that one refresh of one feed said, mapped and ready to merge. One thread uses it at a time.
 ///

@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// Reads a spool's records, in order or by offset.
 package struct SpoolReader: ~Copyable {

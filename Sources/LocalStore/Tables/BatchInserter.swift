@@ -1,5 +1,5 @@
-import Bytes
-import SQLite
+import SyncdBytes
+import SyncdSQLite
 
 /// Inserts many rows a statement, which spares SQLite the opening of cursors for each.
 final class BatchInserter {

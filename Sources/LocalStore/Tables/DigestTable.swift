@@ -1,6 +1,6 @@
-import Bytes
-import Hashing
-import SQLite
+import SyncdBytes
+import SyncdHashing
+import SyncdSQLite
 
 /// 88 bits that stand for an entity and a key. Among a billion keys, two share one with a chance of 1 in 600 million.
 struct KeyHash: Hashable {

@@ -1,6 +1,6 @@
-import Bytes
-import Model
-import SQLite
+import SyncdBytes
+import SyncdModel
+import SyncdSQLite
 
 /// `_feeds`. A feed that has left the configuration keeps its row, with no position, so that `why` can name it.
 struct FeedTable {

@@ -1,4 +1,4 @@
-import SQLite
+import SyncdSQLite
 
 /// A statement that is prepared only if it is used, and then found without hashing its text.
 final class LazyStatement {

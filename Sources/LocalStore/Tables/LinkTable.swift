@@ -1,4 +1,4 @@
-import SQLite
+import SyncdSQLite
 
 /// One feed's statement that `source` is related to `target`. It outlives the target, so references wait (rule 14).
 struct Link: Equatable {

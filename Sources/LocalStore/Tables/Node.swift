@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// The numbers of some of an entity's fields.
 struct FieldSet: Equatable {

@@ -1,5 +1,5 @@
-import Bytes
-import SQLite
+import SyncdBytes
+import SyncdSQLite
 
 /// `_nodes`, and `_waiting`, which finds the few nodes that are held or denied.
 final class NodeTable {

@@ -1,4 +1,4 @@
-import SQLite
+import SyncdSQLite
 
 /// `_parts`, the checkpoint of each list that a feed asks for, and `_listings`, the rows that each parent of a
 /// `for_each` lists.

@@ -1,6 +1,6 @@
-import Bytes
-import Model
-import SQLite
+import SyncdBytes
+import SyncdModel
+import SyncdSQLite
 
 /// An entity's own table. Values are in the order of `EntityShape.columns`.
 final class RowTable {

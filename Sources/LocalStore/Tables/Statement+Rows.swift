@@ -1,6 +1,6 @@
-import Bytes
-import Model
-import SQLite
+import SyncdBytes
+import SyncdModel
+import SyncdSQLite
 
 extension Statement {
     func with(_ first: Int) -> Statement {

@@ -1,4 +1,4 @@
-import SQLite
+import SyncdSQLite
 
 /// The store's counters, read at the start of a transaction and written at its end.
 struct StoreState: Equatable {

@@ -1,5 +1,5 @@
-import Bytes
-import JSONStream
+import SyncdBytes
+import SyncdJSONStream
 
 // Conversions for single values: defaults, filters and migrations. Each fails with `bad_value`. The hint of such a
 // failure speaks of a feed's map, so other callers show only the message.

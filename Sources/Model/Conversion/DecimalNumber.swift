@@ -1,6 +1,6 @@
-import Bytes
 import Glibc
-import JSONStream
+import SyncdBytes
+import SyncdJSONStream
 
 /// A number as its digits, so that an integer is read exactly and never by way of a double.
 package struct DecimalNumber {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// The marks with which a feed writes numbers in strings.
 struct NumberMarks {

@@ -1,5 +1,5 @@
-import Bytes
-import JSONStream
+import SyncdBytes
+import SyncdJSONStream
 
 extension Scalar {
     /// For a member that says yes by holding anything, such as a tombstone: null, no text, or a spelling of false.

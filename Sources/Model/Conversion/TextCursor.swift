@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Reads short ASCII text from left to right. A method that does not find what it looks for stays where it was.
 struct TextCursor {

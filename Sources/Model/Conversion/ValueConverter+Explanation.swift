@@ -1,5 +1,5 @@
-import Bytes
-import JSONStream
+import SyncdBytes
+import SyncdJSONStream
 
 extension Failure.Code {
     package static let badValue = Self(rawValue: "bad_value")

@@ -1,5 +1,5 @@
-import Bytes
-import JSONStream
+import SyncdBytes
+import SyncdJSONStream
 
 /// A JSON string after decoding, or a number or boolean as written.
 @usableFromInline

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// A few words that text is compared with, byte for byte.
 package struct WordList: ~Copyable {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 extension ByteSlice {
     /// Without the white space of Unicode at either end.

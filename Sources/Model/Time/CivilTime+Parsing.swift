@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 extension CivilTime {
     /// Reads ISO 8601 or an HTTP date. The result may still not exist.

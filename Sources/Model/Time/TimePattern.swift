@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// A pattern in the manner of `strptime`, with English names whatever the locale.
 package struct TimePattern: Sendable {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Reads moments, in microseconds since 1970, the way one field spells them.
 package struct TimeReader {

@@ -1,5 +1,5 @@
-import Bytes
-import JSONStream
+import SyncdBytes
+import SyncdJSONStream
 
 /// Moments are microseconds since 1970. Their stored text has a fixed width, so it sorts as they do.
 package enum Timestamp {

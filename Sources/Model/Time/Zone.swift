@@ -1,6 +1,6 @@
-import Bytes
 import Glibc
-import Posix
+import SyncdBytes
+import SyncdPosix
 
 /// A named time zone, from the system's tzdata.
 package struct Zone: Sendable, Equatable {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// A zone's yearly changes, written as in `CET-1CEST,M3.5.0,M10.5.0/3`.
 struct ZoneRule: Sendable {

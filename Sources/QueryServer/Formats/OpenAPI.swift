@@ -1,6 +1,6 @@
-import JSONStream
-import LocalStore
-import Model
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// OpenAPI 3.1 for the routes that read a model.
 func openAPI(for model: Model) -> [UInt8] {

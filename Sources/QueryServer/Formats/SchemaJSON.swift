@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// The model as `/_schema` gives it: in the configuration's words, with defaults and inverses spelled out.
 package func schemaJSON(of model: Model) -> [UInt8] {

@@ -1,6 +1,6 @@
-import Bytes
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdLocalStore
+import SyncdModel
 
 extension Sink {
     func putCSVHeader(_ rows: Rows) {

@@ -1,4 +1,4 @@
-import LocalStore
+import SyncdLocalStore
 
 extension Sink {
     /// Writes all the rows, and counts them in `deadline`. For one object it writes the first, and counts the others.

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Where an answer is written. It passes its bytes on whenever it has many, so memory stays flat.
 final class Sink {

@@ -1,4 +1,4 @@
-import LocalStore
+import SyncdLocalStore
 
 /// `name { ->key | ->>key | ->index }`
 struct FieldSyntax {

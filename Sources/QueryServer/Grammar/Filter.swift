@@ -1,7 +1,7 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// Turns a test of one field into a condition, with its values in the field's type.
 struct Filter {

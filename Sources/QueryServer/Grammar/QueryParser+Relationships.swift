@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 extension QueryParser {
     /// By its name, or by its target's. A hint is the name or a column of either of its ends.

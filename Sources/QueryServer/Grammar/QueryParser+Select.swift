@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 extension QueryParser {
     /// SQLite's own, checked here before a list of stars has been written out.

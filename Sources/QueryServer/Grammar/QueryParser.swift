@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 /// Turns the parameters of PostgREST's read grammar into a `Query`. It ignores none of them.
 struct QueryParser {

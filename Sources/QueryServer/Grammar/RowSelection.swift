@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import SQLite
+import SyncdLocalStore
+import SyncdModel
+import SyncdSQLite
 
 /// The rows that parameters of the read grammar pick, for a batch delete.
 package struct RowSelection {

@@ -1,4 +1,4 @@
-import LocalStore
+import SyncdLocalStore
 
 /// The four spellings of a full-text query. Words reach FTS5 only in quotes, and the logic stays ours,
 /// because FTS5 has no `NOT` that can stand alone.

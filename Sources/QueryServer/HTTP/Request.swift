@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 package struct Request: Sendable {
     package var method: String

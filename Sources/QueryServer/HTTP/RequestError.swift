@@ -1,7 +1,7 @@
-import JSONStream
-import LocalStore
-import Model
-import Posix
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// Why a request is refused, in the shape that PostgREST's clients read.
 package struct RequestError: Error, Sendable, Equatable {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 package struct Response {
     package enum Body {

@@ -1,7 +1,7 @@
-import Bytes
-import CMicroHTTPD
 import Glibc
-import Posix
+import SyncdBytes
+import SyncdCMicroHTTPD
+import SyncdPosix
 import Synchronization
 
 /// HTTP/1.1 on a listening socket, through libmicrohttpd. Each client has a thread, so a handler may block.

@@ -1,7 +1,7 @@
-import Bytes
 import Glibc
-import Hashing
-import Posix
+import SyncdBytes
+import SyncdHashing
+import SyncdPosix
 import Synchronization
 
 /// Where large answers wait for their clients.

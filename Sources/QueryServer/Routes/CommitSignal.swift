@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 /// Tells followers that the store has committed. One that waits holds no snapshot and uses no CPU.
 final class CommitSignal: Sendable {

@@ -1,5 +1,5 @@
-import LocalStore
-import Posix
+import SyncdLocalStore
+import SyncdPosix
 
 /// Ends a query that runs too long, whose client has left, or whose server stops.
 /// It is what keeps a reader from holding the store's log open without end.

@@ -1,8 +1,8 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
-import Posix
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// One client's place in the store's changes.
 final class Follower {

@@ -1,7 +1,7 @@
-import Bytes
-import Hashing
-import LocalStore
-import Posix
+import SyncdBytes
+import SyncdHashing
+import SyncdLocalStore
+import SyncdPosix
 
 /// What every read says about the data behind it: `Syncd-Version`, `Age` and `ETag`.
 struct Freshness {

@@ -1,6 +1,6 @@
-import Bytes
-import LocalStore
-import Posix
+import SyncdBytes
+import SyncdLocalStore
+import SyncdPosix
 
 extension ReadService {
     private static let waitLimit = 3600.0

@@ -1,5 +1,5 @@
-import Bytes
-import LocalStore
+import SyncdBytes
+import SyncdLocalStore
 
 extension ReadService {
     /// `GET /ENTITY?KEY=eq.VALUE`, answered as `rows(of:_:)` would, without parsing or planning a query.

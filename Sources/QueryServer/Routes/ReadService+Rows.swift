@@ -1,4 +1,4 @@
-import LocalStore
+import SyncdLocalStore
 
 extension ReadService {
     /// `GET|HEAD /ENTITY`

@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import Posix
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// The routes that read: `/ENTITY`, `/`, `/_schema`, `/_sql` and `/_changes`. It starts no thread.
 package final class ReadService: Sendable {

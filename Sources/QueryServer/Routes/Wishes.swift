@@ -1,4 +1,4 @@
-import LocalStore
+import SyncdLocalStore
 
 /// What the headers of a request for rows ask for.
 struct Wishes {

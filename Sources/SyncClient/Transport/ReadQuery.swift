@@ -1,5 +1,5 @@
 import FoundationEssentials
-import HTTPClient
+import SyncdHTTPClient
 
 /// A query in the daemon's read grammar, built up part by part.
 struct ReadQuery<Model: CachedModel> {

@@ -1,5 +1,5 @@
 import FoundationEssentials
-import HTTPClient
+import SyncdHTTPClient
 
 extension HTTPRequest {
     /// The daemon is silent while it works, which for a refresh can be hours, so only cancellation ends the wait.

@@ -1,6 +1,6 @@
 import Glibc
-import HTTPClient
-import Posix
+import SyncdHTTPClient
+import SyncdPosix
 
 /// Makes requests on threads of its own, because libcurl blocks and the task pool has only a thread for each core.
 final class Transport: Sendable {

@@ -1,7 +1,7 @@
-import Bytes
-import HTTPClient
-import Model
-import Posix
+import SyncdBytes
+import SyncdHTTPClient
+import SyncdModel
+import SyncdPosix
 
 /// Collects one body as it arrives: decompressed, counted against `max_bytes`, and on disk if it is large.
 final class BodyWriter {

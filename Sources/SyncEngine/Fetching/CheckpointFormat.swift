@@ -1,6 +1,6 @@
-import Bytes
-import HTTPClient
-import JSONStream
+import SyncdBytes
+import SyncdHTTPClient
+import SyncdJSONStream
 
 /// The stored form of both halves of a `Checkpoint`: texts, each after its tag and its length.
 /// A tag keeps its meaning for good. Readers skip the tags they do not know, and take damage for an empty half.

@@ -1,5 +1,5 @@
-import HTTPClient
-import Model
+import SyncdHTTPClient
+import SyncdModel
 
 /// A feed's headers and query with its secrets read, sorted by who may see them.
 struct Credentials: Sendable {

@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
 /// Runs numbered jobs on a few threads, and hands their results to the calling thread in order.
 struct Crew<Output: Sendable> {

@@ -1,8 +1,8 @@
 import Glibc
-import HTTPClient
-import LocalStore
-import Model
-import Posix
+import SyncdHTTPClient
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// What the threads of one refresh share.
 struct FetchContext: Sendable {

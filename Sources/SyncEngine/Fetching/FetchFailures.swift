@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 extension Failure.Code {
     /// No complete answer came.

@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 /// What one refresh of a feed leaves to the next within a process. None of it is stored.
 package final class FetchMemory: Sendable {

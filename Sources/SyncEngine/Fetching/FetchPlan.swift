@@ -1,8 +1,8 @@
-import Bytes
-import Hashing
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdHashing
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// What a refresh works out once from its feed, before the first request.
 struct FetchPlan: Sendable {

@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import Posix
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// Fetches and maps one feed. It blocks, so it runs on a `Worker`.
 package struct Fetcher: Sendable {

@@ -1,7 +1,7 @@
-import Bytes
 import Glibc
-import Model
-import Posix
+import SyncdBytes
+import SyncdModel
+import SyncdPosix
 
 extension File {
     /// Appends the next piece of what may be a pipe, or nothing at its end. The wait for it can be cancelled.

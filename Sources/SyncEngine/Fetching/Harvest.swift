@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 /// All that one refresh fetched, ready to merge.
 package struct Harvest: Sendable {

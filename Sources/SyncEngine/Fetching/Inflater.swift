@@ -1,6 +1,6 @@
-import Bytes
-import CZlib
-import Model
+import SyncdBytes
+import SyncdCZlib
+import SyncdModel
 
 /// Undoes gzip or deflate. Unlike libcurl's decoder, it notices a stream that ends early.
 final class Inflater {
@@ -33,7 +33,7 @@ final class Inflater {
             output.append(upTo: Self.pieceSize) { [stream] space in
                 stream.pointee.next_out = space.baseAddress?.assumingMemoryBound(to: UInt8.self)
                 stream.pointee.avail_out = UInt32(space.count)
-                status = CZlib.inflate(stream, Z_NO_FLUSH)
+                status = SyncdCZlib.inflate(stream, Z_NO_FLUSH)
                 return space.count - Int(stream.pointee.avail_out)
             }
             guard [Z_OK, Z_STREAM_END, Z_BUF_ERROR].contains(status) else {

@@ -1,7 +1,7 @@
-import Bytes
 import Glibc
-import Model
-import Posix
+import SyncdBytes
+import SyncdModel
+import SyncdPosix
 
 /// A feed that is a file or a pipe.
 struct LocalFile {

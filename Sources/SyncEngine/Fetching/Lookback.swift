@@ -1,6 +1,6 @@
 import Glibc
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// Moves a cursor back in time, and keeps the server's spelling of it.
 enum Lookback {

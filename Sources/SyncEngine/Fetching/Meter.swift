@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
 /// Counts what a refresh has read, on all its threads, and holds it to `max_bytes` and `max_pages`.
 final class Meter: Sendable {

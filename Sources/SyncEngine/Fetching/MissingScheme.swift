@@ -1,5 +1,5 @@
 import Glibc
-import Model
+import SyncdModel
 
 /// A URL that lacks its `https://` is a valid path, so the slip shows only when there is no such file.
 enum MissingScheme {

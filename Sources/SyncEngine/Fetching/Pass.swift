@@ -1,10 +1,10 @@
-import Bytes
 import Glibc
-import HTTPClient
-import JSONStream
-import LocalStore
-import Model
-import Posix
+import SyncdBytes
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// One pass over one list, a plain feed's or one parent's, into a spool of its own.
 struct Pass {

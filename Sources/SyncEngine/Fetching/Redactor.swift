@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
 /// Knows the secrets of a refresh, and takes them out of text that a server may have echoed them into.
 final class Redactor: Sendable {

@@ -1,4 +1,4 @@
-import JSONStream
+import SyncdJSONStream
 
 /// What to request for a feed, and within which limits. File paths are absolute.
 package struct RequestOptions: Sendable, Equatable {

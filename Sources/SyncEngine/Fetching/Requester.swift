@@ -1,7 +1,7 @@
-import HTTPClient
-import JSONStream
-import Model
-import Posix
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
+import SyncdPosix
 
 /// A response that was read to its end.
 struct Download {

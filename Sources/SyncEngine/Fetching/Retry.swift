@@ -1,5 +1,5 @@
-import HTTPClient
-import Posix
+import SyncdHTTPClient
+import SyncdPosix
 
 /// When a request is worth another try.
 enum Retry {

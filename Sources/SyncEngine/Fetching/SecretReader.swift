@@ -1,7 +1,7 @@
-import Bytes
 import Glibc
-import Model
-import Posix
+import SyncdBytes
+import SyncdModel
+import SyncdPosix
 
 /// Gets the value of a secret from a variable, a file or a pipe.
 struct SecretReader {

@@ -1,5 +1,5 @@
-import HTTPClient
-import Model
+import SyncdHTTPClient
+import SyncdModel
 
 /// A feed's `url`, whose `{column}` placeholders a parent fills. No value can change the origin or climb the path.
 struct Template: Sendable {

@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
 /// Spaces the requests of a refresh, on all its threads: by `rate`, and by what the server asks for.
 final class Throttle: Sendable {

@@ -1,7 +1,7 @@
-import HTTPClient
-import JSONStream
-import Model
-import Posix
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
+import SyncdPosix
 
 /// Gets and keeps a feed's OAuth2 access token (RFC 6749, 4.4). It outlives a refresh, as servers ration tokens.
 final class TokenSource: Sendable {

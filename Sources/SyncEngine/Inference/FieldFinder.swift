@@ -1,4 +1,4 @@
-import JSONStream
+import SyncdJSONStream
 
 /// A value of a record that will be an attribute or a relationship.
 struct FoundField {

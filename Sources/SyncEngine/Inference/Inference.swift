@@ -1,7 +1,7 @@
-import HTTPClient
-import JSONStream
-import Model
-import Posix
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
+import SyncdPosix
 
 extension Failure.Code {
     /// What was given is not a URL, a file or a header.

@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// The fields that tell records apart. A wrong key merges records unseen, so weak evidence gives no key at all.
 struct KeyGuess {

@@ -1,4 +1,4 @@
-import JSONStream
+import SyncdJSONStream
 
 /// Where a document keeps some records, and in which form.
 struct RecordList {

@@ -1,4 +1,4 @@
-import JSONStream
+import SyncdJSONStream
 
 /// One kind of record that the feed will list.
 struct LoadDraft {

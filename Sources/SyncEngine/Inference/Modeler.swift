@@ -1,4 +1,4 @@
-import JSONStream
+import SyncdJSONStream
 
 /// Turns sampled records into entities, and the objects with ids that are nested in them into related ones.
 struct Modeler {

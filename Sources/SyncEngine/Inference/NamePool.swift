@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Hands out valid names that differ by more than case.
 struct NamePool {

@@ -1,6 +1,6 @@
-import HTTPClient
-import JSONStream
-import Model
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
 
 /// Reads from one response how its feed might page. It only proposes; `PagingTrial` finds out.
 struct PagingClues {

@@ -1,6 +1,6 @@
-import HTTPClient
-import JSONStream
-import Model
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
 
 /// Tries the proposed ways of paging against the server, until one brings a second page.
 struct PagingTrial {

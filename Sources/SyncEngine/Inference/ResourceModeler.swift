@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// Models JSON:API documents: an entity for each type of resource, and references for their relationships.
 struct ResourceModeler {

@@ -1,7 +1,7 @@
-import Bytes
-import HTTPClient
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
 
 /// One response, read into memory to be studied.
 struct Sample {

@@ -1,9 +1,9 @@
-import Bytes
 import Glibc
-import HTTPClient
-import JSONStream
-import Model
-import Posix
+import SyncdBytes
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
+import SyncdPosix
 
 /// What the user pointed at, as a request and as the lines that configure it. Its secrets move to variables.
 struct SampleSource {

@@ -1,4 +1,4 @@
-import JSONStream
+import SyncdJSONStream
 
 /// What the sampled records hold at one path.
 struct Series {

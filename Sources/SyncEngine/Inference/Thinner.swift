@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// Copies JSON or NDJSON, but of each long array or object only the first items and then every `stride`th.
 /// Arrays of one length keep the same positions, so parallel columns stay parallel.

@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// The type that holds every sampled value of a field, and is likely to hold tomorrow's.
 struct TypeGuess {

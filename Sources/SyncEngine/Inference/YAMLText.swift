@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// YAML to be written, with its comments.
 indirect enum YAMLText {

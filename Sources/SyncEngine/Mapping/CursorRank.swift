@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// The order of the values at `incremental.cursor`: numbers by size, times by their moment, other text by its bytes.
 enum CursorRank: Comparable {

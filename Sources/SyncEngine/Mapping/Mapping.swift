@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// How a feed's documents become records.
 package struct Mapping: Sendable, Equatable {

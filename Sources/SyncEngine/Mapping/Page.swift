@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import LocalStore
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
 
 /// One response, whole and no longer compressed.
 package struct Page {

@@ -1,8 +1,8 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
-import Posix
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 extension Failure.Code {
     /// The body is not one complete, well-formed document in its encoding.

@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 extension Failure.Code {
     package static let badPath = Self(rawValue: "bad_path")

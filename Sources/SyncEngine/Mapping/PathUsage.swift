@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Which mapped paths have matched something. The mappers of one refresh add theirs up.
 package struct PathUsage: Sendable, Equatable {

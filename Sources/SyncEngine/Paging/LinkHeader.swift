@@ -1,4 +1,4 @@
-import HTTPClient
+import SyncdHTTPClient
 
 /// RFC 8288. Commas and semicolons occur inside `<…>` and quotes, so the header is scanned and not split.
 enum LinkHeader {

@@ -1,5 +1,5 @@
-import HTTPClient
-import JSONStream
+import SyncdHTTPClient
+import SyncdJSONStream
 
 /// The parts of a request that differ from page to page. It holds none of the configured secrets.
 struct PageRequest: Sendable, Equatable {

@@ -1,7 +1,7 @@
-import HTTPClient
-import Hashing
-import JSONStream
-import Model
+import SyncdHTTPClient
+import SyncdHashing
+import SyncdJSONStream
+import SyncdModel
 
 /// Decides from each page what to request next, and notices paging that loops or ends short (rule 2). It does no I/O.
 struct Pager {

@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// Compares what the pages of a pass held with what the server said there would be.
 struct Tally {

@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 /// Which feed is refreshed when. It does no I/O and reads no clock: times are uptimes that the caller gives.
 ///

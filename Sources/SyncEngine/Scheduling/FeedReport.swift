@@ -1,6 +1,6 @@
-import JSONStream
-import LocalStore
-import Model
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// How one refresh of one feed ended.
 package struct FeedReport: Sendable, Equatable {

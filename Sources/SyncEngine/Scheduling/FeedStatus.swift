@@ -1,7 +1,7 @@
-import JSONStream
-import LocalStore
-import Model
-import Posix
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// How a feed stands. Moments are microseconds since 1970.
 package struct FeedStatus: Sendable, Equatable {

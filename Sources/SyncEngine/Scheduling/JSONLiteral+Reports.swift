@@ -1,6 +1,6 @@
-import JSONStream
-import LocalStore
-import Model
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 // Reports are written through these, because `Encodable` keeps neither the order of members nor their nulls.
 extension JSONLiteral {

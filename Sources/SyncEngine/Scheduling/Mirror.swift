@@ -1,7 +1,7 @@
-import JSONStream
-import LocalStore
-import Model
-import Posix
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// A store and the feeds that fill it. One refresh takes its basis, fetches, merges and records the attempt.
 package final class Mirror: Refresher {

@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import Posix
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// Carries out the refreshes that the scheduler decides on.
 package protocol Refresher: Sendable {

@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 /// One refresh of one feed, shared by all who asked for it before it began.
 final class Run: Sendable {

@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import Posix
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// Starts each refresh on a thread of its own, when it is due or asked for.
 package final class Scheduler: Sendable {

@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 /// Time as the scheduler sees it.
 package protocol SchedulerClock: Sendable {

@@ -1,13 +1,13 @@
-import Bytes
-import Configuration
 import Glibc
-import HTTPClient
-import Hashing
-import JSONStream
-import LocalStore
-import Posix
-import QueryServer
 import SyncEngine
+import SyncdBytes
+import SyncdConfiguration
+import SyncdHTTPClient
+import SyncdHashing
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdPosix
+import SyncdQueryServer
 
 /// Whatever answers the socket's routes: the daemon, or the same code in this process.
 protocol Responder {

@@ -1,6 +1,6 @@
-import Configuration
 import Glibc
-import Posix
+import SyncdConfiguration
+import SyncdPosix
 
 /// What a command line points at: a daemon's socket, or a configuration.
 enum Destination {

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// Cuts bytes that come in pieces into lines.
 struct LineSplitter {

@@ -1,6 +1,6 @@
-import Configuration
-import LocalStore
-import Model
+import SyncdConfiguration
+import SyncdLocalStore
+import SyncdModel
 
 /// The way to read: the file itself where this user can, since that is quickest and waits for no one.
 enum Reader {

@@ -1,7 +1,7 @@
-import Configuration
 import Glibc
-import LocalStore
-import Posix
+import SyncdConfiguration
+import SyncdLocalStore
+import SyncdPosix
 
 /// A copy of the store for a dry run. The run is a real one, so that it is exact across feeds and model changes.
 enum Scratch {

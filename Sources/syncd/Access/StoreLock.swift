@@ -1,5 +1,5 @@
 import Glibc
-import Posix
+import SyncdPosix
 
 /// Makes one process the store's writer. It is a file of its own, because closing the store's would drop SQLite's locks.
 ///

@@ -1,9 +1,9 @@
-import Bytes
-import Configuration
-import LocalStore
-import Model
-import QueryServer
-import SQLite
+import SyncdBytes
+import SyncdConfiguration
+import SyncdLocalStore
+import SyncdModel
+import SyncdQueryServer
+import SyncdSQLite
 
 /// Reads a store in this process. It needs no write permission, and no daemon.
 final class StoreReader: Responder {

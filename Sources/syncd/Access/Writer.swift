@@ -1,8 +1,8 @@
-import Configuration
 import Glibc
-import LocalStore
-import Posix
 import SyncEngine
+import SyncdConfiguration
+import SyncdLocalStore
+import SyncdPosix
 
 /// The way to change a store: through its daemon, or else under its lock.
 enum Writer {

@@ -1,4 +1,4 @@
-import LocalStore
+import SyncdLocalStore
 
 extension Command {
     static let backup = Command(

@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 extension Command {
     /// For packaging and for the completion scripts, so no help lists it.

@@ -1,6 +1,6 @@
-import Model
-import Posix
 import SyncEngine
+import SyncdModel
+import SyncdPosix
 
 extension Command {
     static let initialize = Command(

@@ -1,5 +1,5 @@
-import LocalStore
-import QueryServer
+import SyncdLocalStore
+import SyncdQueryServer
 
 extension Command {
     static let migrate = Command(

@@ -1,6 +1,6 @@
-import JSONStream
-import Posix
-import QueryServer
+import SyncdJSONStream
+import SyncdPosix
+import SyncdQueryServer
 
 extension Command {
     static let query = Command(

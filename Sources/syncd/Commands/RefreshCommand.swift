@@ -1,7 +1,7 @@
-import JSONStream
-import Posix
-import QueryServer
 import SyncEngine
+import SyncdJSONStream
+import SyncdPosix
+import SyncdQueryServer
 
 extension Command {
     static let refresh = Command(

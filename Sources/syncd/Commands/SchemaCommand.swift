@@ -1,6 +1,6 @@
-import Model
-import Posix
-import QueryServer
+import SyncdModel
+import SyncdPosix
+import SyncdQueryServer
 
 extension Command {
     static let schema = Command(

@@ -1,9 +1,9 @@
-import JSONStream
-import LocalStore
-import Model
-import Posix
-import QueryServer
 import SyncEngine
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+import SyncdQueryServer
 
 extension Command {
     static let status = Command(

@@ -1,7 +1,7 @@
 import Glibc
-import JSONStream
-import Posix
-import QueryServer
+import SyncdJSONStream
+import SyncdPosix
+import SyncdQueryServer
 
 extension Command {
     static let watch = Command(

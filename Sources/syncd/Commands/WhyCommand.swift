@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import QueryServer
+import SyncdLocalStore
+import SyncdModel
+import SyncdQueryServer
 
 extension Command {
     static let why = Command(

@@ -1,10 +1,10 @@
-import Configuration
 import Glibc
-import JSONStream
-import LocalStore
-import Model
-import QueryServer
 import SyncEngine
+import SyncdConfiguration
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdQueryServer
 
 /// The routes that are about the daemon and not about rows.
 /// `/_why`, `/_migrate`, `/_model`, `/_setup` and `/_progress` are private to syncd's own commands.
@@ -139,7 +139,7 @@ extension Response {
 }
 
 extension Request {
-    fileprivate func parameters(among known: [String]) throws(RequestError) -> [QueryServer.Parameter] {
+    fileprivate func parameters(among known: [String]) throws(RequestError) -> [SyncdQueryServer.Parameter] {
         let parameters = try parameters()
         guard let unknown = parameters.first(where: { !known.contains($0.name) })?.name else { return parameters }
         throw RequestError(
@@ -148,7 +148,7 @@ extension Request {
     }
 }
 
-extension [QueryServer.Parameter] {
+extension [SyncdQueryServer.Parameter] {
     func texts(_ name: String) -> [String] { filter { $0.name == name }.map(\.text) }
 
     func isOn(_ name: String) throws(RequestError) -> Bool {

@@ -1,9 +1,9 @@
-import Configuration
-import LocalStore
-import Model
-import Posix
-import QueryServer
 import SyncEngine
+import SyncdConfiguration
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+import SyncdQueryServer
 
 /// The store, the scheduler and the server, wired together.
 final class Daemon: Sendable {

@@ -1,6 +1,6 @@
-import Configuration
 import Glibc
-import Posix
+import SyncdConfiguration
+import SyncdPosix
 
 /// The daemon from start to exit. The main thread only takes signals and feeds the watchdog, so nothing slow delays it.
 final class Lifecycle: Sendable {

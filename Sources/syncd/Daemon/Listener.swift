@@ -1,5 +1,5 @@
 import Glibc
-import Posix
+import SyncdPosix
 
 /// The daemon's socket: its own, or the one that systemd passed.
 struct Listener: Sendable {

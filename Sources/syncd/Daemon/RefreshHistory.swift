@@ -1,6 +1,6 @@
-import LocalStore
-import Posix
 import SyncEngine
+import SyncdLocalStore
+import SyncdPosix
 
 /// Logs the refreshes that matter, and counts all of them since the daemon started.
 final class RefreshHistory: Sendable {

@@ -1,5 +1,5 @@
 import Glibc
-import Posix
+import SyncdPosix
 
 /// What systemd hands a service, and what it wants to hear. Without systemd, none of this does anything.
 enum ServiceManager {

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Writes the types through which `SyncClient` reads a model.
 struct SwiftModels {

@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 /// Lines for people. What comes from outside can neither break a line nor steer the terminal.
 enum Console {

@@ -1,5 +1,5 @@
-import Model
-import Posix
+import SyncdModel
+import SyncdPosix
 
 /// The daemon's events on standard error, one line each.
 enum Log {

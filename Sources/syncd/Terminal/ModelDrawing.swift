@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// A model as lines for people.
 struct ModelDrawing {

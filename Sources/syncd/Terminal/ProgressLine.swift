@@ -1,5 +1,5 @@
-import Posix
 import SyncEngine
+import SyncdPosix
 
 /// How far a refresh has come, as one line on standard error that is redrawn and then erased.
 enum ProgressLine {

@@ -1,5 +1,5 @@
-import Bytes
-import Posix
+import SyncdBytes
+import SyncdPosix
 
 /// Copies JSON or CSV to standard output. Only a terminal gets control characters as escapes.
 struct RawOutput {

@@ -1,4 +1,4 @@
-import Posix
+import SyncdPosix
 
 /// Rows in aligned columns on standard output. It measures a page at a time, so its memory is flat.
 struct Table {

@@ -1,5 +1,5 @@
-import LocalStore
 import SyncEngine
+import SyncdLocalStore
 
 /// Numbers and reports in words.
 enum Wording {

@@ -1,8 +1,8 @@
-import Configuration
 import Glibc
-import Model
-import Posix
-import QueryServer
+import SyncdConfiguration
+import SyncdModel
+import SyncdPosix
+import SyncdQueryServer
 
 enum ExitStatus: Int32, CaseIterable {
     case done, failed, wrongUse, partial

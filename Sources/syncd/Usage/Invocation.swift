@@ -1,6 +1,6 @@
-import Configuration
-import Model
-import Posix
+import SyncdConfiguration
+import SyncdModel
+import SyncdPosix
 
 /// A command line that fits its command.
 struct Invocation: Sendable {

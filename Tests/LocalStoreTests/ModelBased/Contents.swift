@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import SQLite
+import SyncdLocalStore
+import SyncdModel
+import SyncdSQLite
 import Testing
 
 /// A row's attributes and the rows that each of its relationships leads to.

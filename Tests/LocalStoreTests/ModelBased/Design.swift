@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import TestSupport
+import SyncdLocalStore
+import SyncdModel
+import SyncdTestSupport
 
 extension SeededGenerator {
     mutating func chance(_ probability: Double) -> Bool { Double.random(in: 0..<1, using: &self) < probability }

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// A row, by one number that stands for its whole key.
 struct Key: Hashable, Comparable, CustomStringConvertible {

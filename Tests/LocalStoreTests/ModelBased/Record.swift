@@ -1,7 +1,7 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
-@testable import LocalStore
+@testable import SyncdLocalStore
 
 /// What each attribute of a generated entity is for.
 enum Slot {

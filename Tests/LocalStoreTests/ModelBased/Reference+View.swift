@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 extension Reference {
     /// The fields and links that result when these rows are there and these records count.

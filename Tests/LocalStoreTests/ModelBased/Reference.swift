@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 
 /// The rules, the slow and plain way: after each step, everything is worked out again from what the feeds say.
 struct Reference {

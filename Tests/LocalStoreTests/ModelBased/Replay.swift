@@ -1,6 +1,6 @@
-import LocalStore
-import Model
-import SQLite
+import SyncdLocalStore
+import SyncdModel
+import SyncdSQLite
 
 /// Takes a real store through a history, and checks it after each step and at the end.
 final class Replay {

@@ -1,10 +1,10 @@
 import Foundation
-import Model
-import Posix
-import SQLite
+import SyncdModel
+import SyncdPosix
+import SyncdSQLite
 import Testing
 
-@testable import LocalStore
+@testable import SyncdLocalStore
 
 /// A real store in memory, driven and read in the terms of the generated histories.
 final class Subject {

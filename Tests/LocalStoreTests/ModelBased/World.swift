@@ -1,5 +1,5 @@
-import Model
-import TestSupport
+import SyncdModel
+import SyncdTestSupport
 
 /// A server's data, which changes at random, and the records that its feeds make of it.
 struct World {

@@ -1,9 +1,9 @@
-import CZlib
 import Foundation
-import LocalStore
-import Model
-import Posix
-import TestSupport
+import SyncdCZlib
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

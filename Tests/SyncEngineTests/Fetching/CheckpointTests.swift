@@ -1,7 +1,7 @@
-import JSONStream
-import LocalStore
-import Model
-import TestSupport
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

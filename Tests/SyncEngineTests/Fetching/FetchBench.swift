@@ -1,11 +1,11 @@
-import Bytes
-import Configuration
-import Model
-import Posix
 import SyncEngine
-import TestSupport
+import SyncdBytes
+import SyncdConfiguration
+import SyncdModel
+import SyncdPosix
+import SyncdTestSupport
 
-@testable import LocalStore
+@testable import SyncdLocalStore
 
 typealias Reply = LoopbackServer.Reply
 

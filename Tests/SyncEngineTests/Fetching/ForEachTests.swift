@@ -1,7 +1,7 @@
-import LocalStore
-import Model
-import Posix
-import TestSupport
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

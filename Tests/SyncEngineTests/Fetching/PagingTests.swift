@@ -1,7 +1,7 @@
-import HTTPClient
-import JSONStream
-import Model
-import TestSupport
+import SyncdHTTPClient
+import SyncdJSONStream
+import SyncdModel
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

@@ -1,9 +1,9 @@
 import Foundation
-import HTTPClient
-import LocalStore
-import Model
-import Posix
-import TestSupport
+import SyncdHTTPClient
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

@@ -1,7 +1,7 @@
 import Foundation
-import Model
-import Posix
-import TestSupport
+import SyncdModel
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

@@ -1,9 +1,9 @@
-import Configuration
-import LocalStore
-import Model
-import Posix
 import SyncEngine
-import TestSupport
+import SyncdConfiguration
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+import SyncdTestSupport
 import Testing
 
 /// What `syncd init` prints for a source, loaded and run as it is.

@@ -1,5 +1,5 @@
-import Model
-import TestSupport
+import SyncdModel
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

@@ -1,8 +1,8 @@
-import Bytes
 import Foundation
-import JSONStream
-import Model
-import TestSupport
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
+import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine

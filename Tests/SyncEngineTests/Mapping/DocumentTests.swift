@@ -1,8 +1,8 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
 import SyncEngine
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 import Testing
 
 @Suite struct DocumentTests {

@@ -1,5 +1,5 @@
-import Model
 import SyncEngine
+import SyncdModel
 import Testing
 
 @Suite struct LinkTests {

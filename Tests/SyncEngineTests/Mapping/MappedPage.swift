@@ -1,10 +1,10 @@
-import Bytes
-import Configuration
 import Foundation
-import JSONStream
-import LocalStore
-import Model
 import SyncEngine
+import SyncdBytes
+import SyncdConfiguration
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// One page, mapped under a configuration whose last feed has these options.
 struct MappedPage {

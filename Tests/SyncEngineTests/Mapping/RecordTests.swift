@@ -1,6 +1,6 @@
-import LocalStore
-import Model
 import SyncEngine
+import SyncdLocalStore
+import SyncdModel
 import Testing
 
 @Suite struct RecordTests {

@@ -1,5 +1,5 @@
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 import Testing
 
 /// Loads whose keys are so long and scattered that the key's index is set aside and sorted afterwards.

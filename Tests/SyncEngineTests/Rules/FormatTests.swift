@@ -1,6 +1,6 @@
 import Foundation
-import LocalStore
-import Model
+import SyncdLocalStore
+import SyncdModel
 import Testing
 
 /// Film a has two feeds, b is held, c is denied and d is deleted.

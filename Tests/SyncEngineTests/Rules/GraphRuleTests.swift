@@ -1,7 +1,7 @@
 import Glibc
-import LocalStore
-import Model
-import SQLite
+import SyncdLocalStore
+import SyncdModel
+import SyncdSQLite
 import Testing
 
 struct GraphRuleTests {

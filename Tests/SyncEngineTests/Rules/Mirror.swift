@@ -1,10 +1,10 @@
-import Bytes
-import Configuration
-import LocalStore
-import Model
-import SQLite
 import SyncEngine
-import TestSupport
+import SyncdBytes
+import SyncdConfiguration
+import SyncdLocalStore
+import SyncdModel
+import SyncdSQLite
+import SyncdTestSupport
 
 /// A real store that is fed documents, with no fetching.
 final class Mirror {

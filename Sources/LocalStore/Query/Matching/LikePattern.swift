@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// `*` and `%` match any run and `_` one character, unless a backslash stands before them.
 /// SQLite's own `LIKE` cannot mind case, folds only ASCII, and stops at a NUL.

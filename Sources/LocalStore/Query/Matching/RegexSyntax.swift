@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// Reads POSIX extended regular expressions, with PostgreSQL's escapes. Back-references and lookaround are refused.
 struct RegexSyntax {

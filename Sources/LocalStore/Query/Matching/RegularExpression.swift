@@ -1,5 +1,5 @@
-import Bytes
-import Model
+import SyncdBytes
+import SyncdModel
 
 /// A regular expression that is matched in one pass over the text, following all ways at once.
 /// Neither Swift's `Regex` nor glibc's can be interrupted, and both have short patterns that run for minutes.

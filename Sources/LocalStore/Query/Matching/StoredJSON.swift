@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// Looks inside JSON values as PostgreSQL does inside `jsonb`. SQLite's own operators keep SQL types where the
 /// grammar wants text, round numbers, and cannot name every key.

@@ -1,4 +1,4 @@
-import Bytes
+import SyncdBytes
 
 /// A test of text that SQLite cannot make.
 package protocol TextTest: Sendable {

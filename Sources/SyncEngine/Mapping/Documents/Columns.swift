@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// An object of parallel arrays, read row by row with a cursor in each array.
 struct Columns {

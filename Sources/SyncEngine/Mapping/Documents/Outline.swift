@@ -1,5 +1,5 @@
-import Bytes
-import JSONStream
+import SyncdBytes
+import SyncdJSONStream
 
 /// A small copy of a document, with only what lies on some paths. So `error`, paging and `$parent` are read like
 /// the fields of a record, wherever they stand in a document of any size.

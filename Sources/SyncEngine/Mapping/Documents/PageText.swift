@@ -1,7 +1,7 @@
-import Bytes
-import JSONStream
-import Model
-import Posix
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
+import SyncdPosix
 
 /// The body of a page as UTF-8, and what to tell the user when it is not JSON.
 final class PageText: ByteSource {

@@ -1,5 +1,5 @@
-import JSONStream
-import Posix
+import SyncdJSONStream
+import SyncdPosix
 
 /// Scans a long list on a second thread while the caller maps it. The two cost about the same.
 ///

@@ -1,7 +1,7 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// Follows one load's `records` path through a document, and hands each record to the listing.
 final class RecordFinder {

@@ -1,5 +1,5 @@
-import JSONStream
-import Model
+import SyncdJSONStream
+import SyncdModel
 
 /// A feed's `Mapping`, made ready for one thread.
 final class FeedPlan {

@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// One condition of a `where`. YAML leaves it open whether `7` is a number, so scalars compare by their text.
 /// A number or a boolean also matches its other spellings.

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// How one relationship of a record is read.
 final class LinkPlan {

@@ -1,4 +1,4 @@
-import Model
+import SyncdModel
 
 /// A `RecordMap`, made ready for the per-record loop.
 final class RecordPlan {

@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// A scanned value, or a scalar that is not in the text as it stands: `$key`, `$index` or a part of a split string.
 enum Item {

@@ -1,4 +1,4 @@
-import JSONStream
+import SyncdJSONStream
 
 /// All the selectors of one feed, and which of them deserve a warning if they never match.
 struct SelectorSet {

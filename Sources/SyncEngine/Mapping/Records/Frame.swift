@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 /// A record that is being mapped. There is one frame for each depth, and its buffers serve record after record.
 /// The outermost frame holds what `$parent` means for a listed record.

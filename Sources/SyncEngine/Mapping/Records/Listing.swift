@@ -1,8 +1,8 @@
-import Bytes
-import Hashing
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdHashing
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// Takes the top-level records of one page: it filters them, has them mapped, and sums them up for paging.
 final class Listing {

@@ -1,6 +1,6 @@
-import Bytes
-import JSONStream
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdModel
 
 extension Selector {
     /// Records larger than this are not searched for the member that a path may have meant.

@@ -1,7 +1,7 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 extension RecordMapper {
     /// One entry of a relationship is a nested record, a reference, or null (rule 11).

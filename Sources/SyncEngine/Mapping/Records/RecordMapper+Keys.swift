@@ -1,7 +1,7 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 extension RecordMapper {
     /// Fills `frame.key`. Records nested in the key go to the spool on the way.

@@ -1,7 +1,7 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// What a record has stated so far for one relationship.
 struct LinkTally {

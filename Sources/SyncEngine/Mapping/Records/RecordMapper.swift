@@ -1,8 +1,8 @@
-import Bytes
-import JSONStream
-import LocalStore
-import Model
-import Posix
+import SyncdBytes
+import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
 
 /// Why a record cannot be stored (rule 10).
 struct Rejection: Error {

@@ -1,5 +1,5 @@
-import FilmModels
 import Foundation
+import Model
 import SyncClient
 
 func show(_ line: String) { FileHandle.standardOutput.write(Data((line + "\n").utf8)) }
