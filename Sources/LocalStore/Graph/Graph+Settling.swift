@@ -1,6 +1,9 @@
 import SyncdModel
 
 extension Graph {
+    /// Far more than rows can need, since each comes and goes only a few times. It keeps a fault from holding the writer.
+    private static let roundsPerNode = 16
+
     /// Brings the cache into line with the claims and links. Each round admits rows, works out which must leave, and
     /// removes them; that may queue more, though two rounds are usual.
     func settle() throws {
@@ -10,7 +13,13 @@ extension Graph {
             uniqueChanges.note(node.id, entity: node.entity, former: nil)
             uniqueChanges.denied.insert(node.id)
         }
+        var rounds = 0
         repeat {
+            rounds += 1
+            guard rounds <= Self.roundsPerNode * (journal.reach + 1) else {
+                throw Failure(
+                    .store, "the rules did not settle, so nothing was changed", hint: "This is a fault in syncd.")
+            }
             try followBrokenNestings()
             try admit()
             pending.doubts.add(contentsOf: waiting)

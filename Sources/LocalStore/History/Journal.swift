@@ -35,6 +35,9 @@ final class Journal {
 
     var hasChanges: Bool { hasLogged || counts.contains { $0 != Counts() } }
 
+    /// At least the number of nodes that have been looked at.
+    var reach: Int { marks.count }
+
     func isVisible(_ id: Int) throws -> Bool {
         let slot = slot(id)
         if !marks[slot].contains(.known) { marks[slot] = try nodes.isVisible(id) ? [.known, .visible] : .known }
