@@ -6,6 +6,7 @@ extension Graph {
     /// or later has that record rejected, or with `clears` its optional values cleared. Any other is held.
     func checkUnique(feed: Int? = nil, firstStamp: Int = 0, clears: Bool = false, known: Rejections) throws {
         var rejections = known
+        var blameless: Set<Int> = []
         for conflict in try findConflicts() where !(clears && conflict.isConsequence) {
             let node = try nodes.load(conflict.node)
             let key = try keyHash(of: node)
@@ -18,9 +19,11 @@ extension Graph {
                     rejections.reasons[key] = reason
                 }
             } else if !conflict.isConsequence, node.id < firstFreshNode {
-                rejections.duplicates.insert(node.id)
+                blameless.insert(node.id)
             }
         }
+        // A row's clash may end with the records just rejected, so it is held only if the next try still finds it.
+        if rejections.size == known.size { rejections.duplicates.formUnion(blameless) }
         // References followed a value to a row that did not stay, so they have to be pointed again without it.
         for id in uniqueChanges.chosenOverRivals where try !journal.isVisible(id) {
             rejections.shunned.insert(try keyHash(of: nodes.load(id)))

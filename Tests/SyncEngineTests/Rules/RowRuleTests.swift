@@ -36,6 +36,24 @@ struct RowRuleTests {
         #expect(try mirror.rows("user") == "1:b")
     }
 
+    @Test func aClashThatEndsWithARejectionHoldsNoRow() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              user:
+                key: id
+                unique: [login]
+                attributes: {id: integer, login: text}
+                relationships: {friend: {to: user, inverse: null}}
+            feeds: {old: {url: o.json, entity: user}, new: {url: n.json, entity: user}}
+            """)
+        try mirror.refresh("old", "[{'id':3,'login':'a'}]")
+        try mirror.refresh("new", "[{'id':1,'login':'a'},{'id':2,'login':'b','friend':{'id':3,'login':'c'}}]")
+        // If 2 were stored, 3 would go back to the login that 1 has.
+        let result = try mirror.refresh("new", "[{'id':1,'login':'a'},{'id':2,'login':'a'}]")
+        #expect(try mirror.rows("SELECT id, login FROM user") == "1:a 2:b 3:c" && result.rejected == 1)
+    }
+
     @Test func onRejectClearStoresARecordWithoutItsTakenValue() throws {
         let mirror = try users("on_reject: clear")
         for _ in 0..<2 {
