@@ -36,16 +36,22 @@ package final class File: ByteSource, Sendable {
         }
     }
 
-    /// Reads from the current position to the end, so it works on pipes too.
-    package func readAll(limit: Int) throws -> [UInt8] {
+    /// Appends a piece from the current position, or nothing at the end.
+    package func readNext(into buffer: inout ByteBuffer) throws {
+        try buffer.append(upTo: 1 << 16) { space in
+            try systemCall("read \(name)") { Glibc.read(descriptor, space.baseAddress, space.count) }
+        }
+    }
+
+    /// Reads from the current position to the end, so it works on pipes too. `wait` is called before each piece.
+    package func readAll(limit: Int, after wait: () throws -> Void = {}) throws -> [UInt8] {
         var buffer = ByteBuffer()
         var before = -1
         while buffer.count > before {
             guard buffer.count <= limit else { throw SystemError(EFBIG, "read \(name)") }
             before = buffer.count
-            try buffer.append(upTo: 1 << 16) { space in
-                try systemCall("read \(name)") { Glibc.read(descriptor, space.baseAddress, space.count) }
-            }
+            try wait()
+            try readNext(into: &buffer)
         }
         return buffer.slice.array
     }

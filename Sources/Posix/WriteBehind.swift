@@ -21,10 +21,10 @@ package func writingBehind<Result>(_ paths: [String], _ body: () throws -> Resul
 }
 
 private func openDescriptor(of path: String) -> Int32? {
-    var (wanted, found) = (stat(), stat())
-    guard stat(path, &wanted) == 0 else { return nil }
+    guard let wanted = try? FileSystem.status(of: path) else { return nil }
     // A store is opened early, and so has low numbers.
-    return (0..<256).first {
-        stat("/proc/self/fd/\($0)", &found) == 0 && (found.st_dev, found.st_ino) == (wanted.st_dev, wanted.st_ino)
+    return (0..<256).first { descriptor in
+        guard let found = try? FileSystem.status(of: "/proc/self/fd/\(descriptor)") else { return false }
+        return (found.st_dev, found.st_ino) == (wanted.st_dev, wanted.st_ino)
     }
 }

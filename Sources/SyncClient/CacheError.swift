@@ -1,7 +1,5 @@
 /// Why the cache gave no answer. A later release may add cases.
-#if hasAttribute(nonexhaustive)
-    @nonexhaustive
-#endif
+@nonexhaustive
 public enum CacheError: Error, Sendable, Equatable {
     /// Nothing listens on the socket.
     case daemonNotRunning(socket: String)

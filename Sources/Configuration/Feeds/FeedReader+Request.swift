@@ -67,7 +67,8 @@ extension FeedReader {
 
     private static func offersOnlyKnownCodings(_ offer: String) -> Bool {
         offer.lowercased().split(separator: ",").allSatisfy { item in
-            ["gzip", "x-gzip", "deflate", "identity"].contains(item.prefix { $0 != ";" }.filter { !$0.isWhitespace })
+            let coding = String(item.prefix { $0 != ";" }.filter { !$0.isWhitespace })
+            return coding == "identity" || RequestOptions.compressions.contains(coding)
         }
     }
 

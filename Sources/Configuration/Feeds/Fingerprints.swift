@@ -32,6 +32,7 @@ struct Fingerprints {
                 model.entities[forEach.entity].name,
                 forEach.conditions.map { Term.of(columns[$0.column].name, $0.values, $0.isNegated) })
         }
+        // Stores keep the digest, and another spelling of these terms would have every feed fetched anew.
         let encoding = mapping.encoding == .utf8 ? Term.text("utf-8") : (mapping.encoding == .latin1).term
         return Term.of(
             request.location, request.method, request.headers, request.query, request.body, request.authentication,

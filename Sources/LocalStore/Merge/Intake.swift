@@ -73,11 +73,10 @@ final class Intake {
         guard entry.slot.node == 0, !entry.flags.contains(.searched) else { return entry.slot.node }
         table.entries[index].flags.insert(.searched)
         let search = try search(in: entity)
-        guard
-            let node = try search.rows
-                ? graph.find(entity: entity, key: key)
-                : search.absent ? graph.nodes.findAbsent(entity: entity, key: key) : nil
-        else { return 0 }
+        guard search.rows || search.absent else { return 0 }
+        let found =
+            try search.rows ? graph.find(entity: entity, key: key) : graph.nodes.findAbsent(entity: entity, key: key)
+        guard let node = found else { return 0 }
         table.entries[index].slot.node = node
         if !isPreloaded, let slot = try graph.digests.slot(ClaimID(node: node, feed: feed)) { adopt(slot, at: index) }
         return node

@@ -4,8 +4,7 @@ import SyncdSQLite
 ///
 /// Keys in random order cost a page read and a page write each once their index outgrows the cache, and a sort does
 /// not. SQLite cannot drop or add a primary key, which tools such as Datasette need to see. But on disk its index is a
-/// unique index like any other, so this edits the schema to call it one, as sqlite.org/lang_altertable.html allows
-/// for changes that leave the content as it is.
+/// unique index like any other, so this edits `sqlite_master` to call it one, which changes no other page.
 struct SuspendedKey {
     private let connection: Connection
     private let table: String

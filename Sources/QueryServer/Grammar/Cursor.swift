@@ -1,3 +1,5 @@
+import SyncdModel
+
 /// A place in the name or the value of one parameter.
 struct Cursor {
     static let nestingLimit = 64
@@ -60,7 +62,7 @@ struct Cursor {
 
     /// Digits. A number too large to matter is held to one that can still be added to.
     mutating func number() -> Int? {
-        let digits = take { (0x30...0x39).contains($0) }
+        let digits = take(while: \.isASCIIDigit)
         return digits.isEmpty ? nil : digits.reduce(0) { min($0 * 10 + Int($1 - 0x30), 1 << 53) }
     }
 
@@ -154,6 +156,6 @@ struct Cursor {
     }
 
     static func isWordByte(_ byte: UInt8) -> Bool {
-        (0x61...0x7a).contains(byte | 0x20) || (0x30...0x39).contains(byte) || byte == 0x5f || byte >= 0x80
+        byte.isNameCharacter || byte >= 0x80
     }
 }

@@ -23,7 +23,7 @@ final class BodyWriter {
         if let unknown = codings.first(where: ["br", "zstd", "compress"].contains) {
             throw Failure(.compression, "the body is compressed with \(unknown), and syncd reads only gzip and deflate")
         }
-        transferInflater = codings.contains(where: ["gzip", "x-gzip", "deflate"].contains) ? Inflater() : nil
+        transferInflater = codings.contains(where: RequestOptions.compressions.contains) ? Inflater() : nil
     }
 
     func write(_ bytes: ByteSlice) throws {

@@ -39,8 +39,7 @@ struct FetchContext: Sendable {
     /// libcurl opens these files for each connection, and nothing could end its wait for a pipe.
     private static func refusePipes(among paths: [String?]) throws(Failure) {
         for case let path? in paths {
-            var status = stat()
-            guard stat(path, &status) == 0, status.st_mode & S_IFMT == S_IFIFO else { continue }
+            guard let status = try? FileSystem.status(of: path), status.st_mode & S_IFMT == S_IFIFO else { continue }
             throw Failure(.tls, "\(path) is a pipe, and `tls` takes only regular files")
         }
     }

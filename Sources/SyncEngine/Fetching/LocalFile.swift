@@ -51,7 +51,8 @@ struct LocalFile {
             if stamp != nil {
                 try file.read(at: offset, upTo: Self.pieceSize, into: &piece)
             } else {
-                try file.readWhenReady(into: &piece, timeout: context.options.timeout, context.cancellation)
+                try file.awaitInput(timeout: context.options.timeout, context.cancellation)
+                try file.readNext(into: &piece)
             }
             offset += piece.count
             try writer.write(piece.slice)

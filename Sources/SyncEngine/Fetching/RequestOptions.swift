@@ -2,6 +2,9 @@ import SyncdJSONStream
 
 /// What to request for a feed, and within which limits. File paths are absolute.
 package struct RequestOptions: Sendable, Equatable {
+    /// The content codings that syncd can undo.
+    package static let compressions = ["gzip", "x-gzip", "deflate"]
+
     package enum Location: Sendable, Equatable {
         /// Under `for_each`, either may hold `{column}` placeholders.
         case http(String)

@@ -1,5 +1,4 @@
 import Glibc
-import SyncdBytes
 import SyncdModel
 import SyncdPosix
 
@@ -43,14 +42,8 @@ struct SecretReader {
         do {
             // Else a named pipe would block here, beyond the reach of cancellation.
             let file = try File(path: path, flags: O_RDONLY | O_NONBLOCK)
-            var buffer = ByteBuffer()
-            var before = -1
-            while buffer.count > before {
-                guard buffer.count <= Self.sizeLimit else { throw SystemError(EFBIG, "read \(path)") }
-                before = buffer.count
-                try file.readWhenReady(into: &buffer, timeout: timeout, cancellation)
-            }
-            return buffer.slice.string
+            let bytes = try file.readAll(limit: Self.sizeLimit) { try file.awaitInput(timeout: timeout, cancellation) }
+            return String(decoding: bytes, as: UTF8.self)
         } catch let failure as Failure where failure.code == .cancelled {
             throw failure
         } catch {

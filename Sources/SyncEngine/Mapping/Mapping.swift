@@ -5,7 +5,7 @@ import SyncdModel
 package struct Mapping: Sendable, Equatable {
     package enum Format: String, Sendable, CaseIterable { case json, ndjson }
 
-    package enum Encoding: String, Sendable {
+    package enum Encoding: String, Sendable, CaseIterable {
         case utf8 = "utf-8"
         /// Read as Windows-1252, as browsers do.
         case latin1

@@ -158,7 +158,7 @@ private struct PathParser {
             }
             step = .member(Array(name.utf8))
         } else {
-            while !isAtEnd, text[position] &- 0x30 < 10 { position += 1 }
+            while !isAtEnd, text[position].isASCIIDigit { position += 1 }
             guard let index = Int32(String(decoding: text[start..<position], as: UTF8.self)) else {
                 position = start
                 throw fault("expected an index from 0, '*' or a name in double quotes")
