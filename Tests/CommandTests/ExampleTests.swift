@@ -85,6 +85,21 @@ struct ExampleTests {
         #expect(try await site.select("SELECT name FROM character ORDER BY name") == "Ember Wick")
     }
 
+    @Test func theQueriesOfTheManualAreAnswered() async throws {
+        let page = try String(contentsOf: projectFile("docs/queries.md"), encoding: .utf8)
+        let site = try example("films.yaml")
+        try await site.run("refresh")
+        let command = try #require(page.firstMatch(of: /syncd query -c config\/films.yaml (.*)/)).1
+        let answer = try await site.start(["query"] + command.split(separator: " ").map { $0.filter { $0 != "'" } })
+            .finish()
+        #expect(page.contains("Each gives `\(answer.filter { !$0.isNewline })`"))
+
+        // The last cell of each row in the table of operators. The films have no `extra`.
+        let filters = page.matches(of: /(?m)^\| `.*\| `(\w+=\w+\..*)` \|$/).map { String($0.1) }
+        #expect(filters.count == 10)
+        for filter in filters where !filter.hasPrefix("extra") { try await site.run("query", "film", filter) }
+    }
+
     @Test func gitHubIssuesComeInPagesAndThenIncrementally() async throws {
         let site = try example("github-issues.yaml")
         let path = "/repos/OWNER/REPOSITORY/issues"

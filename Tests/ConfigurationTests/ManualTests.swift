@@ -11,12 +11,14 @@ private func text(of path: String) throws -> String {
     try String(contentsOf: root.appendingPathComponent(path), encoding: .utf8)
 }
 
-/// The files in config/, and the YAML in the manual's page.
+/// The files in config/, and the YAML in the manual's page and the README.
 func exampleTexts() throws -> [String] {
     let names = try FileManager.default.contentsOfDirectory(atPath: root.path + "/config").filter {
         $0.hasSuffix(".yaml")
     }
-    let blocks = try text(of: "docs/configuration.md").components(separatedBy: "```yaml\n").dropFirst()
+    let blocks = try ["docs/configuration.md", "README.md"].flatMap {
+        try text(of: $0).components(separatedBy: "```yaml\n").dropFirst()
+    }
     return try names.sorted().map { try text(of: "config/" + $0) } + blocks.map { $0.components(separatedBy: "```")[0] }
 }
 
@@ -73,6 +75,7 @@ struct ManualTests {
             throw Failure(.badValue, "the schema names no encodings")
         }
         for name in names { #expect(try load(shop("encoding: \(name)")).feeds[0].mapping.encoding != nil) }
+        #expect(Mapping.Encoding.allCases.allSatisfy { names.contains(.string($0.rawValue)) })
     }
 
     @Test func theManualNamesEveryKeyAndWord() throws {
