@@ -86,7 +86,7 @@ package final class QuerySchema: Sendable {
                 index.compactMap(place).map { columns[$0] }
             }
             allOutputs = columns.map { Output($0.name, .value(.column($0, via: []))) }
-            allFields = columns.map { Rows.Field(name: $0.name, kind: .value($0.type)) }
+            allFields = columns.map { Rows.Field(name: $0.name, showing: .column($0, via: [])) }
             allColumns = columns.map { $0.sql(of: "t") }.joined(separator: ",")
             relationshipNames = entity.relationships.map(\.name)
             sql = layout.table(index)

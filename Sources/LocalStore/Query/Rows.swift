@@ -7,13 +7,19 @@ package final class Rows {
     package struct Field: Sendable {
         package enum Kind: Sendable {
             case value(AttributeType)
-            /// Of plain SQL, where each value has its own type and text may be any bytes.
-            case untyped
+            /// From the user's own SQL, which can give a blob, or text of any bytes.
+            case unchecked(AttributeType)
             case embed(isToMany: Bool)
         }
 
         package let name: String
         package let kind: Kind
+
+        init(name: String, kind: Kind) { (self.name, self.kind) = (name, kind) }
+
+        init(name: String, showing term: Term) {
+            self.init(name: name, kind: term.isDerived ? .unchecked(term.type) : .value(term.type))
+        }
     }
 
     package let fields: [Field]
@@ -33,7 +39,7 @@ package final class Rows {
 
     private static func field(for output: Output) -> Field {
         switch output.content {
-        case .value(let term): Field(name: output.name, kind: .value(term.type))
+        case .value(let term): Field(name: output.name, showing: term)
         case .embed(_, _, let isToMany): Field(name: output.name, kind: .embed(isToMany: isToMany))
         }
     }
@@ -44,7 +50,7 @@ package final class Rows {
         self.runner = runner
         origin = nil
         self.fields =
-            fields ?? (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .untyped) }
+            fields ?? (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .unchecked(.text)) }
     }
 
     /// Moves to the next row. After it has given false it must not be called again, except after `start`.

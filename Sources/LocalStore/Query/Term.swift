@@ -40,6 +40,15 @@ package enum Term: Sendable, Equatable {
         }
     }
 
+    /// Whether it reads a derived attribute.
+    var isDerived: Bool {
+        switch self {
+        case .column(let column, _): column.attribute.derived != nil
+        case .member(let operand, _, _), .cast(let operand, _): operand.isDerived
+        case .aggregate(_, let operand): operand?.isDerived == true
+        }
+    }
+
     /// The column, where this is just one of the row's own.
     var ownColumn: QuerySchema.Column? {
         if case .column(let column, let via) = self, via.isEmpty { column } else { nil }

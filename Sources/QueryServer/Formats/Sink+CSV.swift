@@ -17,7 +17,8 @@ extension Sink {
             if field > 0 { put(",") }
             switch rows.fields[field].kind {
             case .value(let type): putCell(rows.value(field), as: type, isAlone: rows.fields.count == 1)
-            case .untyped: rows.withPrintable(field) { putCell($0, as: .text, isAlone: rows.fields.count == 1) }
+            case .unchecked(let type):
+                rows.withPrintable(field) { putCell($0, as: type, isAlone: rows.fields.count == 1) }
             case .embed: try putEmbedCell(field, of: rows)
             }
         }

@@ -24,8 +24,8 @@ extension Sink {
         switch rows.fields[field].kind {
         case .value(let type):
             putJSON(rows.value(field), as: type)
-        case .untyped:
-            rows.withPrintable(field) { putJSON($0, as: .text) }
+        case .unchecked(let type):
+            rows.withPrintable(field) { putJSON($0, as: type) }
         case .embed(let isToMany):
             guard let related = try rows.embedded(field) else { return bytes.append("null") }
             guard isToMany else { return try related.next() ? putObject(related) : bytes.append("null") }
@@ -54,7 +54,7 @@ extension Sink {
 }
 
 extension Rows {
-    /// A value of plain SQL, with a blob as `\x` and hexadecimal digits, and text made valid UTF-8.
+    /// An unchecked value, with a blob as `\x` and hexadecimal digits, and text made valid UTF-8.
     func withPrintable(_ field: Int, _ body: (ValueView) -> Void) {
         let isBlob = isBlob(field)
         guard case .text(let bytes) = value(field) else { return body(value(field)) }
