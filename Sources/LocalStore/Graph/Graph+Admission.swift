@@ -62,6 +62,7 @@ extension Graph {
         try rows(node.entity).insert(node.id, values: values)
         try journal.noteInserted(node.id, entity: node.entity)
         node.key = nil
+        node.state.formUnion(pasts.removeValue(forKey: node.id) ?? [])
         try save(node)
         try syncLinks(of: node)
         try willChangePresence(of: node, isEntering: true)

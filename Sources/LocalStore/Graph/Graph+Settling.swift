@@ -61,6 +61,7 @@ extension Graph {
             var node = try nodes.load(id)
             try willChangePresence(of: node, isEntering: false)
             try logParents(of: node)
+            if case let past = node.state.intersection([.wasListed, .wasOwned]), !past.isEmpty { pasts[id] = past }
             try removeRow(&node, cause: cause)
             // One that lasts a round and then leaves counts too, or it could come and go for ever.
             if isNewcomer(id) || !isFirstRound { refusals[id, default: 0] += 1 }

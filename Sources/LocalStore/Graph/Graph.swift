@@ -54,6 +54,8 @@ final class Graph {
     var isFirstRound = true
     /// How often each row has been let in and struck out again.
     var refusals: [Int: Int] = [:]
+    /// What the rows that have left knew of their past, in case they return in a later round.
+    var pasts: [Int: Node.State] = [:]
     /// Rows to hold because another has their `unique` value.
     var duplicates: Set<Int> = []
     /// Rows that no reference follows a contested `unique` value to.

@@ -11,6 +11,8 @@ final class Replay {
     /// Nil for a theme whose rules it does not have, and from where they give no one answer.
     private var reference: Reference?
     private var contents: Contents = [:]
+    /// The checks at the end take steps of their own, which the history does not show.
+    private var latestStep: Step?
 
     private var design: Design { subject.design }
 
@@ -33,7 +35,7 @@ final class Replay {
             try checkThatNothingLeaks()
             return nil
         } catch {
-            return "\(error)"
+            return "\(error), after \(latestStep?.description ?? "no step")"
         }
     }
 
@@ -44,6 +46,7 @@ final class Replay {
         try check(reference.map { $0.lists(of: step.feed) == lists } ?? true, "f\(step.feed) asks for \(lists)")
         var step = step
         step.records = lists.flatMap { list in step.records.filter { $0.list == list } }
+        latestStep = .refresh(step)
         // One that is cancelled may still succeed, if it has nothing to write.
         guard let result = try attempt(step, lists: lists) else { return false }
         reference?.refresh(step)
@@ -73,17 +76,19 @@ final class Replay {
     }
 
     private func delete(_ entity: Int, ids: Set<Int>) throws {
+        latestStep = .delete(entity: entity, ids: ids)
         let version = try subject.version()
         let counts = try subject.delete(entity, ids: ids)
         let keys = Set(ids.map { Key(entity: entity, id: $0) }).intersection(contents.keys)
         if let isAllowed = reference?.delete(keys) {
-            try check(isAllowed == (counts != nil), "the delete is \(isAllowed ? "denied" : "allowed")")
+            try check(isAllowed == (counts != nil), "the store \(isAllowed ? "denies" : "allows") the delete")
         }
         try checkTransaction(since: version, counts: counts ?? [:])
         try check(counts == nil || keys.isDisjoint(with: contents.keys), "a deleted row is still there")
     }
 
     private func migrate(to design: Design) throws {
+        latestStep = .migrate(design)
         try subject.migrate(to: design)
         reference?.adopt(design)
         for key in contents.keys {

@@ -25,6 +25,29 @@ struct HeldRowTests {
         #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["1:2", "2:3"])
     }
 
+    @Test func aRowThatLeavesAndReturnsInOneRefreshIsStillOneThatWasUnlisted() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              firm:
+                key: id
+                attributes: {id: integer}
+                relationships: {users: {to: user, many: true, inverse: firm, delete: cascade}}
+              team: {key: id, attributes: {id: integer}, relationships: {users: {to: user, many: true, inverse: team}}}
+              user: {key: id, attributes: {id: integer}, relationships: {team: {to: team}, firm: {to: firm}}}
+            feeds:
+              teams: {url: t.json, entity: team}
+              users: {url: u.json, entity: user}
+            """)
+        try mirror.refresh("teams", "[{'id':3,'users':[{'id':2,'firm':9}]}]")
+        #expect(try mirror.refresh("users", "[{'id':2,'team':{'id':3}}]").held == 1)
+        // The team takes along the record that held the user, who then sends the team.
+        try mirror.refresh("teams", "[]")
+        #expect(try [mirror.rows("team"), mirror.rows("user")] == ["3", "2:3:-"])
+        try mirror.refresh("users", "[]")
+        #expect(try mirror.rows("team") == "")
+    }
+
     private func teams(delete rule: String, required: Bool) throws -> Mirror {
         try Mirror(
             """
