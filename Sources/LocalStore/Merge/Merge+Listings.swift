@@ -66,7 +66,7 @@ extension Merge {
                 if entry.slot.isListed || entry.flags.contains(.listed) { unlisted.append(claim.node) }
             } else if !entry.flags.isDisjoint(with: [.listed, .rejectedWhileListed]) {
                 if entry.slot.isMissed { try graph.digests.edit(claim) { $0?.isMissed = false } }
-            } else if prunes, entry.slot.isListed {
+            } else if prunes, entry.slot.isListed, try !isUnread(claim.node) {
                 if listing.isUnstable, !entry.slot.isMissed {
                     try graph.digests.edit(claim) { $0?.isMissed = true }
                 } else {
@@ -95,7 +95,7 @@ extension Merge {
                 try graph.parts.list(node, part: part)
             }
         }
-        for (node, wasMissed) in stored where unmentioned[node] != nil {
+        for (node, wasMissed) in stored where try unmentioned[node] != nil && !isUnread(node) {
             if listing.isUnstable, !wasMissed {
                 try graph.parts.list(node, part: part, isMissed: true)
             } else {
@@ -104,6 +104,10 @@ extension Merge {
             }
         }
         return left
+    }
+
+    private func isUnread(_ node: Int) throws -> Bool {
+        try !spool.unreadEntities.isEmpty && spool.unreadEntities.contains(graph.nodes.load(node).entity)
     }
 
     private func unstableProblem(_ part: Part) -> Problem {

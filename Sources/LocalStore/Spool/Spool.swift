@@ -34,6 +34,8 @@ package final class Spool: @unchecked Sendable {
     package var rejected = 0
     /// Records stored with a bad attribute cleared (`on_reject: clear`).
     package var cleared = 0
+    /// The entities of which a list had records, but none with a key. Such a list does not say which rows are gone.
+    package var unreadEntities: Set<Int> = []
     package private(set) var problems: [Problem] = []
 
     package init(directory: String, memoryLimit: Int = 1 << 20) {

@@ -13,6 +13,7 @@ enum CheckpointFormat {
         case textCursor = 5
         case numberCursor = 6
         case lastFullPass = 7
+        case faults = 8
     }
 
     static func encode(_ fields: KeyValuePairs<Tag, String?>) -> [UInt8] {
@@ -44,11 +45,14 @@ struct Validators: Equatable {
     var entityTag: String?
     var lastModified: String?
     var fileStamp: String?
+    /// What was wrong with the records of the body that they stand for.
+    var faults: String?
 
     var encoded: [UInt8] {
         guard entityTag != nil || lastModified != nil || fileStamp != nil else { return [] }
         return CheckpointFormat.encode([
             .subject: subject, .entityTag: entityTag, .lastModified: lastModified, .fileStamp: fileStamp,
+            .faults: faults,
         ])
     }
 
@@ -66,7 +70,7 @@ extension Validators {
         guard let subject = fields[.subject] else { return nil }
         self.init(
             subject: subject, entityTag: fields[.entityTag], lastModified: fields[.lastModified],
-            fileStamp: fields[.fileStamp])
+            fileStamp: fields[.fileStamp], faults: fields[.faults])
     }
 
     init(subject: String, headers: HTTPHeaders, now: Int64) {

@@ -72,7 +72,15 @@ package struct Fetcher: Sendable {
             throw RejectedRefresh(Self.rejection(of: whole), in: whole.spool)
         }
         whole.spool.rewordProblems(context.redactor.redact)
-        let (progress, warnings) = (context.meter.progress, [whole.warning].compactMap { $0 } + whole.usage.warnings)
+        var warnings = [whole.warning].compactMap { $0 } + whole.usage.warnings
+        for load in whole.usage.keylessLoads.map({ feed.mapping.loads[$0] }) {
+            let entity = feed.mapping.maps[load.map].entity
+            whole.spool.unreadEntities.insert(entity)
+            warnings.append(
+                "no record at `\(load.records.shown)` has a usable key, so the rows of "
+                    + "\(model.entities[entity].name) stay listed")
+        }
+        let progress = context.meter.progress
         return Harvest(
             spool: whole.spool, pages: progress.pages, bytes: progress.bytes,
             warnings: warnings.map(context.redactor.redact))

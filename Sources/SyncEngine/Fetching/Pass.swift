@@ -78,6 +78,7 @@ struct Pass {
                 throw failure.placed(at: label)
             }
         }
+        validators?.faults = faults
         var checkpoint = Checkpoint(validators: validators?.encoded ?? [])
         if let cursor, !context.redactor.findsSecret(in: cursor.description) {
             checkpoint.cursor = CursorState(value: cursor, lastFullPass: resumed?.lastFullPass ?? plan.now).encoded
@@ -179,7 +180,18 @@ struct Pass {
         plan.subject(of: context.redactor.redact(PageRequest(url: url, body: body).identity), parent: parent)
     }
 
+    /// A 304 brings no record to reject, and would otherwise hide that the mirror still lacks them.
+    private var faults: String? {
+        guard let first = spool.problems.first, let path = first.path else { return nil }
+        let count = spool.rejected + spool.cleared
+        let records = count == 1 ? "a bad record, at" : "\(count) bad records, the first at"
+        return context.redactor.redact("\(records) \(path): \(first.message)")
+    }
+
     private mutating func unchanged() -> Part {
+        if let faults = Validators(decoding: old.validators)?.faults {
+            outcome.warning = "the list is unchanged, so it still has \(faults)"
+        }
         outcome.isUnchanged = true
         count(PageSummary())
         return Part(coverage: .partial, checkpoint: old)

@@ -39,7 +39,11 @@ package final class PageMapper {
         noCursorYet = feed.incremental.map { _ in GreatestCursor(reading: feed.cursorReading, now: now) }
     }
 
-    package var usage: PathUsage { plan.selectors.usage }
+    package var usage: PathUsage {
+        var usage = plan.selectors.usage
+        usage.keys = plan.lists.map(\.keys)
+        return usage
+    }
 
     /// The caller begins the page and ends the part. A failure's message starts with the page's label.
     package func map(_ page: Page, into spool: Spool) throws(Failure) -> PageSummary {

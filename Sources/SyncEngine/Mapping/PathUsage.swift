@@ -8,13 +8,22 @@ package struct PathUsage: Sendable, Equatable {
         var warning: String?
     }
 
+    /// How the keys of one load's records have fared.
+    struct Keys: OptionSet, Sendable {
+        let rawValue: UInt8
+        static let found = Keys(rawValue: 1)
+        static let missed = Keys(rawValue: 2)
+    }
+
     /// In the same order for every mapper of a feed.
     var fields: [Field] = []
+    /// By load.
+    var keys: [Keys] = []
 
     package init() {}
 
     package mutating func merge(_ other: PathUsage) {
-        guard !fields.isEmpty else {
+        guard !keys.isEmpty else {
             self = other
             return
         }
@@ -22,7 +31,11 @@ package struct PathUsage: Sendable, Equatable {
             fields[index].hasMatched = fields[index].hasMatched || field.hasMatched
             fields[index].warning = fields[index].warning ?? field.warning
         }
+        keys = zip(keys, other.keys).map { $0.union($1) }
     }
+
+    /// The loads that had records, and none with a key.
+    var keylessLoads: [Int] { keys.indices.filter { keys[$0] == .missed } }
 
     /// One for each path that was looked for and never found.
     package var warnings: [String] { fields.filter { !$0.hasMatched }.compactMap(\.warning).withoutRepeats() }

@@ -18,6 +18,23 @@ struct CheckpointTests {
         #expect(try bench.fetch().ids == [1])
     }
 
+    @Test func anUnchangedPageRecallsItsBadRecords() throws {
+        let bad = #"{"data":[{"id":1},{"id":"hunter2"},{}]}"#
+        let bench = try FetchBench(
+            "auth: {bearer: {env: KEY}}",
+            replies: [
+                .json(bad, headers: ["ETag": "a"]), Reply(status: 304), Reply(status: 304),
+                .items([1], headers: ["ETag": "b"]), Reply(status: 304),
+            ])
+        bench.environment = ["KEY": "hunter2"]
+        let warnings = try (0..<5).map { _ in try bench.fetch().harvest.warnings.joined() }
+        #expect(
+            warnings.map { $0.contains("still has 2 bad records, the first at data[1].id") } == [
+                false, true, true, false, false,
+            ])
+        #expect(!warnings.joined().contains("hunter2") && warnings[4].isEmpty)
+    }
+
     @Test func keepsOnlyValidatorsThatProveSomething() throws {
         let (date, later) = ("Sun, 15 Jun 2025 15:06:40 GMT", "Sun, 15 Jun 2025 15:06:41 GMT")
         let cases: [(String, [Reply], Bool)] = [

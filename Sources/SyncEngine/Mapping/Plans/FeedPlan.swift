@@ -14,6 +14,7 @@ final class FeedPlan {
         let isFirst: Bool
         /// The next record's `$index`, which counts on through the pages of a pass.
         @exclusivity(unchecked) var nextIndex = 0
+        @exclusivity(unchecked) var keys = PathUsage.Keys()
 
         init(_ index: Int, of loads: [Load], plans: [RecordPlan], selectors: inout SelectorSet) {
             let load = loads[index]

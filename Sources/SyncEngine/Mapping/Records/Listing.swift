@@ -75,14 +75,15 @@ final class Listing {
         let isTombstone = feed.deleted?.item(in: frame)?.saysNo(scratch: &scratch) == false
         var hasKey = false
         if list.filters.isEmpty || passesFilters(of: list, isTombstone: isTombstone) {
-            hasKey = try map(list.plan, isTombstone: isTombstone)
+            hasKey = try map(list, isTombstone: isTombstone)
         }
         // `$index` counts on from page to page, so a key that holds it would hide a repeated page.
         tally.digest = Digest.of(hasKey && !list.plan.keyHasIndex ? frame.key.slice : record.raw, seed: tally.digest)
     }
 
     /// Gives whether the frame now holds the record's key.
-    private func map(_ plan: RecordPlan, isTombstone: Bool) throws -> Bool {
+    private func map(_ list: FeedPlan.List, isTombstone: Bool) throws -> Bool {
+        let plan = list.plan
         let rejectedBefore = failsOnReject ? mapper.spool.rejected : 0
         let outcome = isTombstone ? try mapper.mapTombstone(plan, in: frame) : try mapper.map(plan, in: frame, via: nil)
         if failsOnReject, mapper.spool.rejected > rejectedBefore, let problem = mapper.lastRejection {
@@ -92,7 +93,10 @@ final class Listing {
         }
         if outcome == .stored { tally.accepted += 1 }
         if outcome == .rejected || outcome == .rejectedWithoutKey { tally.rejected += 1 }
-        return outcome != .rejectedWithoutKey && outcome != .expiredWithoutKey
+        let hasKey = outcome != .rejectedWithoutKey && outcome != .expiredWithoutKey
+        if hasKey { list.keys.insert(.found) }
+        if outcome == .rejectedWithoutKey { list.keys.insert(.missed) }
+        return hasKey
     }
 
     private func passesFilters(of list: FeedPlan.List, isTombstone: Bool) -> Bool {
