@@ -2,7 +2,6 @@
 
 import json
 import random
-import statistics
 import time
 from collections.abc import Callable
 
@@ -10,27 +9,6 @@ import workloads
 from harness import daemon, expect, refresh, site, upstream
 
 Figures = dict[str, float]
-REPEATS = 7
-
-
-def small_jobs(rows: int) -> Figures:
-    """Ten records, as an incremental pass and as a feed of their own, into a large store."""
-    latest: list[workloads.Record] = []
-    with site("") as directory, upstream(
-        lambda target: directory / "feed.json" if target == "/large" else json.dumps({"readings": latest}).encode()
-    ) as address:
-        (directory / "syncd.yaml").write_text(f"""entities:{workloads.READING}feeds:
-  large: {{url: "{address}/large", incremental: {{cursor: taken, param: since}}, {workloads.READING_MAP}}}
-  small: {{url: "{address}/small", {workloads.READING_MAP}}}""")
-        workloads.write(directory / "feed.json", "readings", workloads.readings(rows))
-        refresh(directory, "large", rows)
-        times: dict[str, list[float]] = {"large": [], "small": []}
-        for revision in range(1, REPEATS + 1):
-            for feed, first in (("large", 0), ("small", rows)):
-                latest[:] = [workloads.reading(first + n * 997, revision) for n in range(10)]
-                times[feed].append(refresh(directory, feed, 10))
-    return {"incremental pass of 10 records": statistics.median(times["large"]),
-            "feed of 10 records beside a large one": statistics.median(times["small"])}
 
 
 def many_feeds(count: int) -> Figures:
@@ -103,28 +81,7 @@ def long_string(length: int) -> Figures:
     return load_tree([("bytes in one string", [{"id": 1, "text": "line\n" * (length // 5)}], 1)])
 
 
-QUERIES = {
-    "publisher with its books and their authors": "/publisher?id=eq.7&select=name,books(title,authors(name))",
-    "books of one author, by `!inner`": "/book?select=title,authors!inner()&authors.name=eq.Author%20731",
-    "authors of one publisher, by two `!inner`": "/author?select=name,books!inner(publisher!inner())&books.publisher.id=eq.7",
-    "20 books by year, with authors": "/book?select=title,authors(name)&order=year.desc&limit=20",
-    "20 books by key, with publisher": "/book?select=title,publisher!inner(name)&limit=20",
-}
-
-
-def queries(books: int) -> Figures:
-    with site(workloads.GRAPH) as directory:
-        workloads.write(directory / "feed.json", "publishers", workloads.publishers(books))
-        with daemon(directory) as get:
-            def seconds(target: str) -> float:
-                start = time.perf_counter()
-                expect(len(get(target)) > 2, f"{target} is empty")
-                return time.perf_counter() - start
-            return {name: statistics.median(seconds(target) for _ in range(101)) for name, target in QUERIES.items()}
-
-
 # Each with the smaller of its two sizes.
-GROWING_JOBS: list[tuple[Callable[[int], Figures], int]] = [
+JOBS: list[tuple[Callable[[int], Figures], int]] = [
     (random_keys, 200_000), (many_feeds, 20), (many_parents, 500), (wide_record, 10_000), (deep_chain, 10_000),
     (long_string, 5_000_000)]
-GROWING_STORES: list[tuple[Callable[[int], Figures], int]] = [(small_jobs, 200_000), (queries, 10_000)]
