@@ -2,26 +2,19 @@ import Foundation
 import SyncdTestSupport
 import Testing
 
-/// A file of the checkout.
-func projectFile(_ path: String) -> URL {
-    URL(fileURLWithPath: #filePath).resolvingSymlinksInPath().appendingPathComponent("../../../" + path).standardized
-}
-
 /// Runs each file in config/ over its sample, with only the server's address changed.
 struct ExampleTests {
     private let token = ["GITHUB_TOKEN": "t0ken"]
 
     private func example(_ name: String) throws -> Site {
-        let text = try String(contentsOf: projectFile("config/" + name), encoding: .utf8)
+        let text = try projectText("config/" + name)
         let site = try Site(text.replacing(/https:\/\/[a-z.]+\//, with: "UP/"))
         try FileManager.default.copyItem(
             atPath: projectFile("config/samples").path, toPath: site.directory.path + "/samples")
         return site
     }
 
-    private func sample(_ name: String) throws -> String {
-        try String(contentsOf: projectFile("config/samples/" + name), encoding: .utf8)
-    }
+    private func sample(_ name: String) throws -> String { try projectText("config/samples/" + name) }
 
     /// The answer as compact JSON, without quotes.
     private func rows(_ site: Site, _ entity: String, _ parameters: String...) async throws -> String {
@@ -83,21 +76,6 @@ struct ExampleTests {
         #expect(try await rows(site, "studio", "id=eq.2", "select=cast(name)") == "[{cast:[{name:Ember},{name:Wick}]}]")
         try await site.run("delete", "studio", "id=eq.1")
         #expect(try await site.select("SELECT name FROM character ORDER BY name") == "Ember Wick")
-    }
-
-    @Test func theQueriesOfTheManualAreAnswered() async throws {
-        let page = try String(contentsOf: projectFile("docs/queries.md"), encoding: .utf8)
-        let site = try example("films.yaml")
-        try await site.run("refresh")
-        let command = try #require(page.firstMatch(of: /syncd query -c config\/films.yaml (.*)/)).1
-        let answer = try await site.start(["query"] + command.split(separator: " ").map { $0.filter { $0 != "'" } })
-            .finish()
-        #expect(page.contains("Each gives `\(answer.filter { !$0.isNewline })`"))
-
-        // The last cell of each row in the table of operators. The films have no `extra`.
-        let filters = page.matches(of: /(?m)^\| `.*\| `(\w+=\w+\..*)` \|$/).map { String($0.1) }
-        #expect(filters.count == 10)
-        for filter in filters where !filter.hasPrefix("extra") { try await site.run("query", "film", filter) }
     }
 
     @Test func gitHubIssuesComeInPagesAndThenIncrementally() async throws {

@@ -6,18 +6,14 @@ import Testing
 struct TutorialTests {
     @Test func theTutorialPrintsWhatItSays() async throws {
         let site = try Site()
-        let environment = ["PATH": Bundle.main.bundlePath + ":/usr/bin:/bin"]
-        func start(_ command: String) throws -> ChildProcess {
-            let script = "cd \"$1\" && exec 2>&1 && " + command
-            return try ChildProcess("/bin/bash", ["-c", script, "bash", site.directory.path], environment: environment)
-        }
+        func start(_ command: String) throws -> ChildProcess { try site.startShell("exec 2>&1; " + command) }
         func comparable(_ output: String) -> [String] {
             output.replacing(site.directory.path, with: "/home/you/books").replacing(/[\d.]+ m?s\b/, with: "some time")
                 .split(separator: "\n").map { $0.trimmingCharacters(in: .whitespaces) }
         }
 
         var daemon: ChildProcess?
-        let text = try String(contentsOf: projectFile("docs/tutorial.md"), encoding: .utf8)
+        let text = try projectText("docs/tutorial.md")
         for block in text.matches(of: /(?s)```(\w+) ?([\w.]*)(\n.*?)```/) {
             guard block.1 == "console" else {
                 try site.directory.write(String(block.2), String(block.3.dropFirst()))
