@@ -20,3 +20,10 @@ eventually() {
     done
     fail "waited in vain for: $*"
 }
+
+# Prints a page's blocks of code in a language, or only the one with that number: code_block PAGE LANGUAGE [NUMBER]
+code_block() {
+    awk -v fence='```'"$2" -v wanted="${3:-}" '
+        /^```/ { inside = $0 == fence && (++number == wanted || wanted == ""); next }
+        inside' "$1"
+}
