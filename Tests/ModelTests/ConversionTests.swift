@@ -104,6 +104,7 @@ private let refused: [AttributeType: KeyValuePairs<String, String>] = [
         let results = french.map { json in served(json, as: .real) { ($0.thousands, $0.decimal) = (mark, ",") } }
         #expect(results == ["1234.5", "1234.5", "1234.5", "-1234.5"])
     }
+    #expect(served(#""0,500""#, as: .integer) { $0.thousands = "," }.contains("do not fit"))
     #expect(served(#""1’234'567""#, as: .integer) { $0.thousands = "'" } == "1234567")
     let misfit = served(#""1.234,5""#, as: .real) { $0.decimal = "," }
     #expect(misfit.hasSuffix(#"the map, which has no `thousands` and `decimal: ","`."#))

@@ -37,7 +37,10 @@ private func utc(_ text: String, format: ValueReading.TimeFormat? = nil, zone: Z
 }
 
 @Test func aPatternThatCouldReadNothingIsRefused() {
-    for (pattern, words) in ["%Y %Q": "%Q", "%Y%": "lone %", "epoch": "no year", "%F %I:%M": "%p"] {
+    for (pattern, words) in [
+        "%Y %Q": "%Q", "%Y%": "lone %", "epoch": "no year", "%F %I:%M": "%p", "%Y-%M-%d": "no month",
+        "%Y-%M": "no hour",
+    ] {
         #expect(#expect(throws: Failure.self) { try TimePattern(pattern) }?.message.contains(words) == true)
     }
 }

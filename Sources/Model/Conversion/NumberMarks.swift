@@ -33,6 +33,8 @@ struct NumberMarks {
         if cursor.take(bytes: Self.minusSign) || cursor.sign() == -1 { output.append(UInt8(ascii: "-")) }
         var group = cursor.digits()
         var groups = 1
+        // Nobody writes five hundred as `0,500`, so there the mark is a decimal one.
+        let isZero = group.allSatisfy { $0 == UInt8(ascii: "0") }
         output.append(group)
         while thousands.contains(where: { cursor.take(bytes: $0) }) {
             // In India the groups before the last have two digits.
@@ -41,7 +43,7 @@ struct NumberMarks {
             groups += 1
             output.append(group)
         }
-        guard groups == 1 || group.count == 3 else { return false }
+        guard groups == 1 || group.count == 3 && !isZero else { return false }
         if !decimal.isEmpty, cursor.take(bytes: decimal) {
             output.append(UInt8(ascii: "."))
         } else if cursor.next == UInt8(ascii: ".") {

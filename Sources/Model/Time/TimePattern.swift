@@ -24,6 +24,12 @@ package struct TimePattern: Sendable {
                 .badValue, "the format has no year",
                 hint: "Write epoch_s, epoch_ms, epoch_us, or a pattern such as \"%d.%m.%Y %H:%M\".")
         }
+        guard uses("mbBhj") || !uses("de") else {
+            throw Failure(.badValue, "the format has a day but no month", hint: "The month is %m, and %M the minute.")
+        }
+        guard uses("HkIl") || !uses("M") else {
+            throw Failure(.badValue, "the format has a minute (%M) but no hour", hint: "The month is %m.")
+        }
         guard uses("p") || !uses("Il") else {
             throw Failure(.badValue, "the format has a 12-hour clock (%I) without %p", hint: "For 24 hours write %H.")
         }
