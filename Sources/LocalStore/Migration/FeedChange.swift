@@ -6,8 +6,8 @@ struct FeedChange {
     private let connection: Connection
     private let policies: [FeedPolicy]
     private let stored: [FeedTable.Row]
-    /// The stored feed that each policy continues: the one of its name, or a departed one that it equals.
-    private let sources: [FeedTable.Row?]
+    /// The stored feed that each policy continues: the one of its name, or a departed one that it equals or succeeds.
+    private var sources: [FeedTable.Row?]
 
     init(_ connection: Connection, to policies: [FeedPolicy]) throws {
         let stored = try FeedTable(connection).all()
@@ -24,6 +24,30 @@ struct FeedChange {
     var isEmpty: Bool {
         stored.count == policies.count
             && zip(stored, policies).allSatisfy { $0.name == $1.name && $0.fingerprint == $1.fingerprint }
+    }
+
+    /// Takes a new feed for a departed one under another name, if they alone have come and gone for the same entities.
+    /// Otherwise a rename together with any other edit would leave rows that nothing deletes.
+    /// `formerEntities` has the stored index of each entity.
+    mutating func findSuccessors(formerEntities: [Int?]) throws {
+        let departed = try stored.filter { row in !sources.contains { $0?.id == row.id } }.map {
+            (row: $0, role: try role(of: $0))
+        }
+        let arrivals = Dictionary(grouping: policies.indices.filter { sources[$0] == nil }) {
+            Set(policies[$0].entities.compactMap { formerEntities[$0] })
+        }
+        for (entities, indexes) in arrivals where indexes.count == 1 {
+            let matches = departed.filter { $0.role.entities == entities }
+            // What a feed has gathered without pruning cannot be fetched again.
+            guard matches.count == 1, matches[0].role.prunes || !policies[indexes[0]].prunes else { continue }
+            sources[indexes[0]] = matches[0].row
+        }
+    }
+
+    private func role(of feed: FeedTable.Row) throws -> (entities: Set<Int>, prunes: Bool) {
+        let sql = "SELECT entity, prunes FROM _sources JOIN _feeds ON id = feed WHERE feed = ?"
+        let rows = try connection.cached(sql).with(feed.id).map { (entity: $0.int(0), prunes: $0.int(1) == 1) }
+        return (Set(rows.map(\.entity)), rows.allSatisfy(\.prunes))
     }
 
     /// Gives the changes in words. `rewritten` are the entities whose claims have changed their form.
@@ -73,10 +97,12 @@ struct FeedChange {
     private func save(_ policy: FeedPolicy, as id: Int?, position: Int) throws -> Int {
         let statement = try connection.cached(
             """
-            INSERT INTO _feeds (id, position, fingerprint, parent_entity, name) VALUES (?1, ?2, ?3, ?4, ?5)
-            ON CONFLICT DO UPDATE SET position = ?2, fingerprint = ?3, parent_entity = ?4, name = ?5 RETURNING id
+            INSERT INTO _feeds (id, position, fingerprint, parent_entity, name, prunes) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+            ON CONFLICT DO UPDATE SET position = ?2, fingerprint = ?3, parent_entity = ?4, name = ?5, prunes = ?6
+            RETURNING id
             """)
         statement.bind(5, policy.name)
+        statement.bind(6, policy.prunes ? 1 : 0)
         let saved =
             try statement.with(id, position, Int(truncatingIfNeeded: policy.fingerprint), policy.parentEntity)
             .map { $0.int(0) }.first ?? 0

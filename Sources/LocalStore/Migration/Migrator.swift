@@ -38,8 +38,9 @@ enum Migrator {
         }
         let match = schema.match
         let rewritten = match.new.entities.filter { match.entities[$0.index] == nil || match.needsRewrite($0) }
-        let feedSteps = try FeedChange(connection, to: setup.feeds).apply(
-            in: graph, rewritten: Set(rewritten.map(\.index)))
+        var feeds = try FeedChange(connection, to: setup.feeds)
+        try feeds.findSuccessors(formerEntities: match.entities)
+        let feedSteps = try feeds.apply(in: graph, rewritten: Set(rewritten.map(\.index)))
         try graph.settle()
         try graph.checkUnique(known: rejections)
         let departures = try graph.describeDepartures()

@@ -23,7 +23,7 @@ enum StoreFile {
         CREATE TABLE _feeds (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, position INTEGER, last_success INTEGER,
             fingerprint INTEGER, parent_entity INTEGER, generation INTEGER DEFAULT 0, outdated INTEGER DEFAULT 0,
             listed INTEGER DEFAULT 0, small_since INTEGER, last_attempt INTEGER, failures INTEGER DEFAULT 0,
-            error_code TEXT, error_message TEXT, error_hint TEXT, report BLOB);
+            error_code TEXT, error_message TEXT, error_hint TEXT, report BLOB, prunes INTEGER);
         CREATE TABLE _sources (entity INTEGER, feed INTEGER, PRIMARY KEY (entity, feed)) WITHOUT ROWID;
         CREATE TABLE _parts (id INTEGER PRIMARY KEY, feed INTEGER, key BLOB, validators BLOB, cursor BLOB,
             UNIQUE (feed, key));

@@ -97,6 +97,20 @@ struct MigrationTests {
         #expect(try mirror.rows("SELECT count(*) FROM pragma_index_list('film')") == "3")
     }
 
+    @Test(arguments: [
+        ("new: {url: b.json, entity: item}", "1"),
+        ("new: {url: b.json, entity: item}, more: {url: c.json, entity: item}", "1 2"),
+        ("new: {url: b.json, load: [{entity: item}, {entity: note}]}", "1 2"),
+    ])
+    func aFeedThatIsRenamedAndEditedCarriesOn(feeds: String, rows: String) throws {
+        let (item, note) = ("item: {key: id, attributes: {id: integer", "note: {key: id, attributes: {id: integer}}")
+        let mirror = try Mirror("entities: {\(item)}}, \(note)}\nfeeds: {old: {url: a.json, entity: item}}")
+        try mirror.refresh("old", "[{'id':1},{'id':2}]")
+        try mirror.configure("entities: {\(note), \(item), name: text}}}\nfeeds: {\(feeds)}")
+        try mirror.refresh("new", "[{'id':1}]")
+        #expect(try mirror.rows("SELECT id FROM item") == rows)
+    }
+
     @Test func aRemovedFeedLeavesItsRowsToTheNext() throws {
         let mirror = try filled()
         #expect(try mirror.configure(yaml(feed: "movies")).steps == ["rename the feed films to movies"])
