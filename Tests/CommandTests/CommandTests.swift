@@ -196,26 +196,6 @@ struct CommandTests {
         daemon.stop()
     }
 
-    @Test func aDerivedAttributeIsAlwaysServedAsText() async throws {
-        let site = try Site(
-            Site.items(
-                attributes: """
-                    cut: {type: text, derived: "CAST(x'61c3' AS TEXT)"}, raw: {type: text, derived: "x'ff00'"}
-                    """))
-        site.serve(Site.rows(1))
-        try await site.run("refresh")
-        // Decoding the output would mend it, so it is compared in hexadecimal.
-        func hex(_ text: String) -> String { text.utf8.map { String(format: "%02x", $0) }.joined() }
-        for (select, format, expected) in [
-            ("*", "ndjson", #"{"id":0,"cut":"a\#u{FFFD}","raw":"\\xff00"}"#),
-            ("cut.max()", "ndjson", #"{"max":"a\#u{FFFD}"}"#), ("cut,raw", "csv", "a\u{FFFD},\\xff00"),
-        ] {
-            let dump = try await site.run(
-                "query", "item", "select=" + select, "--format", format, under: shell(#""$@" | od -An -v -tx1"#))
-            #expect(dump.output.filter(\.isHexDigit).contains(hex(expected)), "\(select)")
-        }
-    }
-
     @Test func schemaShowsAnExpiryExactly() async throws {
         let site = try Site(
             "entities: {log: {key: at, attributes: {at: timestamp}, expire: {attribute: at, after: 60h}}}")

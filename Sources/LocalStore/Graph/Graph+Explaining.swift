@@ -2,7 +2,6 @@ import SyncdModel
 
 /// The state of a row in words, for problems, errors and `syncd why`.
 extension Graph {
-    private static let quoteLimit = 200
     private static let rejectionHint =
         "if the server has it, its record may have been rejected, which `syncd refresh --force` reports"
 
@@ -10,23 +9,9 @@ extension Graph {
         let entity = shape.entities[node.entity]
         if let key = node.key, key.withSlice(\.isAliasKey) {
             let (attribute, value) = decodeAlias(key)
-            return "the \(entity.name) with \(entity.definition.attributes[attribute].name) \(describe([value]))"
+            return "the \(entity.name) with \(entity.definition.attributes[attribute].name) \([value].described)"
         }
-        return "\(entity.name) \(describe(try keyValues(of: node)))"
-    }
-
-    func describe(_ values: [Value]) -> String {
-        let parts = values.map { value in
-            switch value {
-            case .null: "null"
-            case .integer(let number): "\(number)"
-            case .real(let number): "\(number)"
-            case .text(let bytes):
-                "\"\(String(decoding: bytes.prefix(Self.quoteLimit), as: UTF8.self))"
-                    + (bytes.count > Self.quoteLimit ? "…\"" : "\"")
-            }
-        }
-        return parts.count == 1 ? parts[0] : "(\(parts.joined(separator: ", ")))"
+        return "\(entity.name) \(try keyValues(of: node).described)"
     }
 
     func explainHold(_ id: Int) throws -> String {
@@ -89,7 +74,7 @@ extension Graph {
 
     func explain(entity: Int, key: [Value]) throws -> [String] {
         guard let id = try key.encoded.withSlice({ try find(entity: entity, key: $0) }) else {
-            let name = "\(shape.entities[entity].name) \(describe(key))"
+            let name = "\(shape.entities[entity].name) \(key.described)"
             return ["\(name) is not in the cache: no feed has stored it within the history", Self.rejectionHint]
         }
         let node = try nodes.load(id)
@@ -138,5 +123,24 @@ extension Cause {
         case .expired: "it expired"
         case .deleted: "it was removed by `syncd delete`"
         }
+    }
+}
+
+extension [Value] {
+    private static let quoteLimit = 200
+
+    /// For a message.
+    var described: String {
+        let parts = map { value in
+            switch value {
+            case .null: "null"
+            case .integer(let number): "\(number)"
+            case .real(let number): "\(number)"
+            case .text(let bytes):
+                "\"\(String(decoding: bytes.prefix(Self.quoteLimit), as: UTF8.self))"
+                    + (bytes.count > Self.quoteLimit ? "…\"" : "\"")
+            }
+        }
+        return parts.count == 1 ? parts[0] : "(\(parts.joined(separator: ", ")))"
     }
 }

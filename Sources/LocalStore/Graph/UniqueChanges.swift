@@ -119,7 +119,7 @@ extension Graph {
         func lose(_ id: Int, to keeper: Int, _ columns: [Int], _ values: [Value], _ entity: EntityShape) throws {
             guard id != keeper, losers.insert(id).inserted else { return }
             let names = columns.map { entity.columns[$0].name }.joined(separator: ", ")
-            let message = "\(names) \(describe(values)) must be unique, and \(try describe(nodes.load(keeper))) has it"
+            let message = "\(names) \(values.described) must be unique, and \(try describe(nodes.load(keeper))) has it"
             let optional = entity.attributes.enumerated().filter { offset, attribute in
                 columns.contains(entity.keyCount + offset) && !entity.definition.attributes[attribute].isRequired
             }

@@ -111,7 +111,7 @@ extension Merge {
     }
 
     private func unstableProblem(_ part: Part) -> Problem {
-        let parent = parentEntity.map { " of \(shape.entities[$0].name) \(graph.describe([Value](encoded: part.id)))" }
+        let parent = parentEntity.map { " of \(shape.entities[$0].name) \([Value](encoded: part.id).described)" }
         return Problem(
             code: "unstable_pages",
             message: "the pages\(parent ?? "") shifted while they were read, so a row that they lack stays until "

@@ -45,7 +45,7 @@ final class EntityRewrite {
             do {
                 let key = try convert(values, from: old.columns, to: new.columns).encoded
                 if seen.insert(key.withSlice { oldGraph.keyHash($0, entity: old.index) }).inserted { continue }
-                return "the key \(oldGraph.describe(values)) would be the same as another"
+                return "the key \(values.described) would be the same as another"
             } catch {
                 return "a key does not convert: \(error.message)"
             }

@@ -25,8 +25,7 @@ extension Shape {
         var parts = model.columns(of: entity.index).map { column in
             let name = quoted(column.name)
             let type = column.attribute.type.sqlType
-            // The line ends keep a trailing comment in the expression from taking the parenthesis.
-            if let expression = column.attribute.derived { return "\(name) \(type) AS (\n\(expression)\n)" }
+            if let expression = column.attribute.generatingSQL { return "\(name) \(type) AS (\n\(expression)\n)" }
             return "\(name) \(type)" + (entity.definition.key.contains(column.field) ? " NOT NULL" : "")
         }
         if hasPrimaryKey { parts.append("PRIMARY KEY (\(list(model.keyColumns(of: entity.index))))") }

@@ -55,7 +55,7 @@ package enum DerivedCheck {
             if let known = lengths[index] { return known }
             // A loop adds nothing here, and SQLite reports it.
             lengths[index] = 0
-            let sql = attributes[index].derived ?? ""
+            let sql = attributes[index].generatingSQL ?? ""
             let words = sql.lowercased().split { !$0.isLetter && !$0.isNumber && $0 != "_" }
             let total = words.compactMap { indexes[String($0)] }.reduce(sql.utf8.count) { $0 + length(of: $1) }
             lengths[index] = min(total, lengthLimit + 1)

@@ -1,4 +1,5 @@
 import SyncdBytes
+import SyncdModel
 import SyncdSQLite
 
 /// Inserts many rows a statement, which spares SQLite the opening of cursors for each.
@@ -8,6 +9,8 @@ final class BatchInserter {
 
     /// The encoded values of the rows so far. Append a row's values, then call `endRow`.
     @exclusivity(unchecked) var values = ByteBuffer()
+    /// Words a failure, given the rows among which it happened.
+    var explain: (SQLiteError, [[Value]]) -> any Error = { error, _ in error }
     @exclusivity(unchecked) private var rows = 0
     private let width: Int
     private let rowsPerStatement: Int
@@ -46,9 +49,14 @@ final class BatchInserter {
         while !reader.isAtEnd {
             let prepared = try statement()
             prepared.bindEncoded(&reader, count: count, textIsBlob: textIsBlob)
-            try prepared.run()
+            do { try prepared.run() } catch { throw explain(error, decodedRows) }
         }
         values.removeAll()
         rows = 0
+    }
+
+    private var decodedRows: [[Value]] {
+        var reader = ByteReader(values.slice)
+        return (0..<rows).map { _ in (0..<width).map { _ in Value(reader.value()) } }
     }
 }

@@ -91,11 +91,16 @@ final class RowTable {
     func insert(_ id: Int, values: [Value]) throws {
         let statement = try insertOne().with(id)
         for (offset, value) in values.enumerated() { statement.bind(offset + 2, stored: value) }
-        try statement.run()
+        do { try statement.run() } catch { throw entity.explain(error, writing: [values]) }
     }
 
     /// Each row takes its id, then its values.
-    func makeInserter() -> BatchInserter { BatchInserter(connection, table: table, columns: ["rowid"] + names) }
+    func makeInserter() -> BatchInserter {
+        let inserter = BatchInserter(connection, table: table, columns: ["rowid"] + names)
+        inserter.explain = { [entity] error, rows in entity.explain(error, writing: rows.map { Array($0.dropFirst()) })
+        }
+        return inserter
+    }
 
     /// Sets `columns` to what the whole row `values` has for them.
     func update(_ id: Int, columns: [Int], from values: [Value]) throws {
@@ -108,7 +113,7 @@ final class RowTable {
         guard let statement = updates[columns] else { return }
         for (offset, column) in columns.enumerated() { statement.bind(offset + 1, stored: values[column]) }
         statement.bind(columns.count + 1, id)
-        try statement.run()
+        do { try statement.run() } catch { throw entity.explain(error, writing: [values]) }
     }
 
     func delete(_ id: Int) throws {

@@ -1,0 +1,58 @@
+import Foundation
+import SyncdTestSupport
+import Testing
+
+struct DerivedTests {
+    @Test(arguments: [
+        ("boolean", "value", "true"), ("boolean", "value - 5", "false"), ("integer", "value / 2.0", "2"),
+        ("real", "value || '.5'", "5.5"), ("date", "at", #""2024-01-01""#),
+        ("timestamp", "datetime(at, '+1 hour')", #""2024-01-01T11:00:00.000000Z""#),
+        ("timestamp", "coalesce(at, 0)", #""2024-01-01T10:00:00.123456Z""#),
+    ])
+    func aValueTakesItsDeclaredType(type: String, expression: String, served: String) async throws {
+        let site = try Site(
+            Site.items(attributes: #"value: integer, at: timestamp, x: {type: \#(type), derived: "\#(expression)"}"#))
+        site.serve(#"[{"id": 1, "value": 5, "at": "2024-01-01T10:00:00.123456Z"}, {"id": 2}]"#)
+        try await site.run("refresh")
+        let found = try await site.run("query", "item", "select=id,x", "x=eq." + served.filter { $0 != "\"" })
+        #expect(found.output.filter { !$0.isNewline } == #"[{"id":1,"x":\#(served)}]"#)
+    }
+
+    @Test func anExpressionThatFailsNamesItsAttributeAndRow() async throws {
+        let derived = #"s: text, ok: {type: text, derived: upper(s)}, a: {type: integer, derived: "s ->> 'a'"}"#
+        let site = try Site(Site.items(attributes: derived))
+        let complaint = "the derived attribute item.a fails for the row 2: malformed JSON"
+        let (good, bad) = (
+            #"[{"id": 1, "s": "{}"}, {"id": 2, "s": "{}"}]"#, #"[{"id": 1, "s": "{}"}, {"id": 2, "s": ""}]"#
+        )
+        // As a new row, as a changed one, and in a migration.
+        for (body, status) in [(bad, Int32(1)), (good, 0), (bad, 1)] {
+            site.serve(body)
+            #expect(try await site.run("refresh", status: status).errors.contains(complaint) == (status == 1))
+        }
+        try site.configure(Site.items(attributes: "s: text"))
+        try await site.run("refresh")
+        try site.configure(Site.items(attributes: derived))
+        #expect(try await site.run("migrate", status: 1).errors.contains(complaint))
+    }
+
+    @Test func anyBytesAreServedAsValidText() async throws {
+        let site = try Site(
+            Site.items(
+                attributes: """
+                    cut: {type: text, derived: "CAST(x'61c3' AS TEXT)"}, raw: {type: text, derived: "x'ff00'"}
+                    """))
+        site.serve(Site.rows(1))
+        try await site.run("refresh")
+        // Decoding the output would mend it, so it is compared in hexadecimal.
+        func hex(_ text: String) -> String { text.utf8.map { String(format: "%02x", $0) }.joined() }
+        for (select, format, expected) in [
+            ("*", "ndjson", #"{"id":0,"cut":"a\#u{FFFD}","raw":"\\xff00"}"#),
+            ("cut.max()", "ndjson", #"{"max":"a\#u{FFFD}"}"#), ("cut,raw", "csv", "a\u{FFFD},\\xff00"),
+        ] {
+            let dump = try await site.run(
+                "query", "item", "select=" + select, "--format", format, under: shell(#""$@" | od -An -v -tx1"#))
+            #expect(dump.output.filter(\.isHexDigit).contains(hex(expected)), "\(select)")
+        }
+    }
+}
