@@ -65,6 +65,7 @@ struct FeedTests {
         Mistake(shop("method: POST, body: {a: 1}, paginate: {style: page, body_param: ‸a.b}"), "no object"),
         Mistake(shop("query: {a: {env: A}}, paginate: {style: page, param: ‸a}"), "secret"),
         Mistake(shop("‸paginate: {style: page, param: a}", url: "a.json"), "no pages"),
+        Mistake(shop("map: {id: $index}, ‸incremental: {cursor: b, param: a}"), "the key holds `$index`"),
         Mistake(shop("paginate: {style: page, param: a}, incremental: {cursor: b, param: ‸a}"), "already uses"),
     ]
 

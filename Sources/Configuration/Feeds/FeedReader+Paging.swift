@@ -60,6 +60,12 @@ extension FeedReader {
         if case .file = feed.request.location {
             node.reportKey("a file is always read whole. Remove `incremental`, or give an HTTP `url`")
         }
+        let maps = feed.mapping.loads.map { feed.mapping.maps[$0.map] }
+        if maps.contains(where: { $0.hasIndex(in: catalog.model.entities[$0.entity].key) }) {
+            node.reportKey(
+                "the key holds `$index`, so an incremental pass would overwrite other rows. Give the records a key of their own, or remove `incremental`"
+            )
+        }
         let cursor = options.require(.cursor, "updated_at")?.path(from: .record)
         let lookback = options[.lookback]?.duration(allowingZero: true)
         let fullEvery = options[.fullEvery]?.duration()

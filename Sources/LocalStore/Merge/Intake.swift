@@ -132,7 +132,9 @@ final class Intake {
                 take(kind, at: offset, index: index, hash: hash, isListed: record.depth == 0)
                 if record.depth == 0 {
                     if keepsMentions { listing.mentions.append((UInt32(index), kind)) }
-                    if hasPages, kind != .tombstone, isListedAgain(index, on: page, since: firstPage) {
+                    if hasPages, kind != .tombstone, !record.isInSideList,
+                        isListedAgain(index, on: page, since: firstPage)
+                    {
                         listing.isUnstable = true
                     }
                 }

@@ -15,6 +15,9 @@ package final class Spool: @unchecked Sendable {
         case tombstone
     }
 
+    /// In a record's byte for its kind.
+    static let sideListBit: UInt8 = 0x80
+
     /// A place to rewind to.
     package struct Mark {
         let offset: Int
@@ -36,6 +39,8 @@ package final class Spool: @unchecked Sendable {
     package var cleared = 0
     /// The entities of which a list had records, but none with a key. Such a list does not say which rows are gone.
     package var unreadEntities: Set<Int> = []
+    /// Whether the records being added may be on other pages too, with no sign that the pages have shifted.
+    @exclusivity(unchecked) package var isInSideList = false
     package private(set) var problems: [Problem] = []
 
     package init(directory: String, memoryLimit: Int = 1 << 20) {
@@ -48,7 +53,7 @@ package final class Spool: @unchecked Sendable {
     ) throws(SystemError) {
         header.removeAll()
         header.append(littleEndian: UInt64(0))
-        header.append(kind.rawValue)
+        header.append(kind.rawValue | (isInSideList ? Self.sideListBit : 0))
         header.appendCount(entity)
         header.appendCount(depth)
         header.appendCounted(path)

@@ -6,6 +6,7 @@ package struct SpoolReader: ~Copyable {
     /// Its bytes are valid until the reader's next read.
     package struct Record {
         package let kind: Spool.RecordKind
+        let isInSideList: Bool
         package let entity: Int
         package let depth: Int
         package let path: ByteSlice
@@ -30,8 +31,10 @@ package struct SpoolReader: ~Copyable {
         let length = Int(window.slice.load(at: offset - windowStart) as UInt64)
         try load(offset, count: length)
         var reader = ByteReader(window.slice.part(offset - windowStart + 8..<offset - windowStart + length))
+        let kind = reader.byte()
         return Record(
-            kind: Spool.RecordKind(rawValue: reader.byte()) ?? .record, entity: reader.count(), depth: reader.count(),
+            kind: Spool.RecordKind(rawValue: kind & ~Spool.sideListBit) ?? .record,
+            isInSideList: kind & Spool.sideListBit != 0, entity: reader.count(), depth: reader.count(),
             path: reader.counted(), key: reader.counted(), body: reader.rest, end: offset + length)
     }
 

@@ -87,13 +87,13 @@ struct CursorState: Equatable {
     /// A string or a number, as the server spelled it.
     var value: JSONLiteral
     var lastFullPass: Int64
+    /// Under `for_each`, a digest of the parent's URL and of what the map reads from the parent.
+    var subject: String?
 
     var encoded: [UInt8] {
-        switch value {
-        case .string(let text): CheckpointFormat.encode([.textCursor: text, .lastFullPass: "\(lastFullPass)"])
-        case .number(let text): CheckpointFormat.encode([.numberCursor: text, .lastFullPass: "\(lastFullPass)"])
-        default: []
-        }
+        guard let text = value.scalarText else { return [] }
+        let tag: CheckpointFormat.Tag = if case .number = value { .numberCursor } else { .textCursor }
+        return CheckpointFormat.encode([tag: text, .lastFullPass: "\(lastFullPass)", .subject: subject])
     }
 
     /// A last pass in the future means that the clock was wrong, and then a full one is the safe choice.
@@ -108,6 +108,6 @@ extension CursorState {
         guard let value = fields[.textCursor].map(JSONLiteral.string) ?? fields[.numberCursor].map(JSONLiteral.number),
             let lastFullPass = fields[.lastFullPass].flatMap({ Int64($0) })
         else { return nil }
-        self.init(value: value, lastFullPass: lastFullPass)
+        self.init(value: value, lastFullPass: lastFullPass, subject: fields[.subject])
     }
 }

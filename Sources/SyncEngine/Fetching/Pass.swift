@@ -55,7 +55,8 @@ struct Pass {
 
     private mutating func fetch(_ url: HTTPURL, with requester: Requester) throws -> Part {
         var first = context.firstRequest(to: url)
-        let resumed = resume(&first)
+        let cursorSubject = parent.map { _ in subject(of: url, body: nil) }
+        let resumed = resume(&first, subject: cursorSubject)
         var pager = Pager(plan.feed.pagination, first: first)
         var cursor = resumed?.value
         var validators: Validators?
@@ -81,16 +82,18 @@ struct Pass {
         validators?.faults = faults
         var checkpoint = Checkpoint(validators: validators?.encoded ?? [])
         if let cursor, !context.redactor.findsSecret(in: cursor.description) {
-            checkpoint.cursor = CursorState(value: cursor, lastFullPass: resumed?.lastFullPass ?? plan.now).encoded
+            checkpoint.cursor =
+                CursorState(value: cursor, lastFullPass: resumed?.lastFullPass ?? plan.now, subject: cursorSubject)
+                .encoded
         }
         return Part(
             coverage: resumed == nil ? .complete : .partial, totalMoved: pager.tally.totalMoved, checkpoint: checkpoint)
     }
 
     /// Makes the request an incremental one, unless a full pass is due.
-    private mutating func resume(_ request: inout PageRequest) -> CursorState? {
+    private mutating func resume(_ request: inout PageRequest, subject: String?) -> CursorState? {
         guard let incremental = plan.feed.incremental, let state = CursorState(decoding: old.cursor),
-            state.allowsIncrementalPass(now: plan.now, fullEvery: incremental.fullEvery)
+            state.subject == subject, state.allowsIncrementalPass(now: plan.now, fullEvery: incremental.fullEvery)
         else { return nil }
         let earlier = Lookback.subtract(
             incremental.lookback, from: state.value, format: plan.feed.cursorReading?.timeFormat)

@@ -71,6 +71,13 @@ package struct RecordMap: Sendable, Equatable {
     /// The same for each relationship.
     package var relationships: [FieldMap?]
 
+    /// Whether one of the fields is the record's position.
+    package func hasIndex(in fields: [Field]) -> Bool {
+        attributes.indices.contains {
+            fields.contains(.attribute($0)) && attributes[$0]?.source == .path(Path(root: .index))
+        }
+    }
+
     package init(entity: Int, attributes: [FieldMap?], relationships: [FieldMap?]) {
         self.entity = entity
         self.attributes = attributes

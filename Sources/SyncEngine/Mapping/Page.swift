@@ -29,6 +29,8 @@ package struct PageSummary: Sendable, Equatable {
     package var rejected = 0
     /// Equal for two pages that list the same keys in the same order.
     package var digest: UInt64 = 0
+    /// The same for the records that later loads find elsewhere, but for side lists. Nil if there are none.
+    package var laterDigest: UInt64?
     /// What stands at each of the paths that paging asked for. An absent one is left out.
     package var found: [Path: JSONLiteral] = [:]
     /// The greatest value at `incremental.cursor` that is not a time later than the refresh, as it was spelled.

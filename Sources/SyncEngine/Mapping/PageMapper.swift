@@ -120,7 +120,7 @@ package final class PageMapper {
     /// Under a wildcard the last match counts.
     private func read(_ selectors: [Selector], into found: inout [Path: JSONLiteral]) {
         for selector in selectors {
-            guard let path = selector.path, let item = selector.item(in: extractFrame) else { continue }
+            guard let path = selector.path, let item = selector.watchedItem(in: extractFrame) else { continue }
             selector.forEachMatch(below: item) {
                 if case .json(let value) = $0 {
                     found[path] = (try? JSONLiteral(parsing: value.raw)) ?? JSONLiteral(value)

@@ -13,6 +13,8 @@ package struct PathUsage: Sendable, Equatable {
         let rawValue: UInt8
         static let found = Keys(rawValue: 1)
         static let missed = Keys(rawValue: 2)
+        /// A tombstone lacked what `where` reads, so it may be any load's.
+        static let strayTombstone = Keys(rawValue: 4)
     }
 
     /// In the same order for every mapper of a feed.
@@ -35,8 +37,12 @@ package struct PathUsage: Sendable, Equatable {
     }
 
     /// The loads that had records, and none with a key.
-    var keylessLoads: [Int] { keys.indices.filter { keys[$0] == .missed } }
+    var keylessLoads: [Int] { keys.indices.filter { keys[$0].intersection([.found, .missed]) == .missed } }
 
     /// One for each path that was looked for and never found.
-    package var warnings: [String] { fields.filter { !$0.hasMatched }.compactMap(\.warning).withoutRepeats() }
+    package var warnings: [String] {
+        let stray = "a tombstone was passed over, because it lacks the member by which `where` tells the loads apart"
+        return fields.filter { !$0.hasMatched }.compactMap(\.warning).withoutRepeats()
+            + (keys.contains { $0.contains(.strayTombstone) } ? [stray] : [])
+    }
 }

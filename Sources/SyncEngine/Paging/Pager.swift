@@ -29,6 +29,7 @@ struct Pager {
     private let pagination: Pagination
     private let first: PageRequest
     private var emptyPagesInARow = 0
+    private var laterDigests: Set<UInt64> = []
     private var requestDigests: Set<UInt64> = []
     /// The number of the page that had each list of keys.
     private var pagesByDigest: [UInt64: Int] = [:]
@@ -61,7 +62,9 @@ struct Pager {
             try tally.checkTotal()
             return .endWithoutPage
         }
-        emptyPagesInARow = summary.received == 0 ? emptyPagesInARow + 1 : 0
+        // Another load's list can be longer than the first's. One that only repeats is no reason to go on.
+        let hasLaterRecords = summary.laterDigest.map { laterDigests.insert($0).inserted } ?? false
+        emptyPagesInARow = summary.received == 0 && !hasLaterRecords ? emptyPagesInARow + 1 : 0
         try tally.add(summary, isRepeat: earlier != nil)
         let next = tally.hasMore == false ? nil : try following(answer)
         // A last page that the server itself led to is no loop. The merge reports its keys as unstable.
@@ -104,12 +107,13 @@ struct Pager {
         case .page(let parameter, let start, _):
             let number = Int128(start) + Int128(pages)
             // Where pages count from 0, the last one's number is one less than their count.
-            let isAtLast = tally.totalPages.map { number + (start == 0 ? 1 : 0) > Int128($0) } ?? false
-            let goesOn =
-                hasMore ? emptyPagesInARow < Self.emptyPageLimit : emptyPagesInARow == 0 && !isAtLast && !isAtTotal
+            // A total that the pages have passed, or that `total_pages` contradicts, is capped or stale.
+            let isAtLast =
+                tally.totalPages.map { number + (start == 0 ? 1 : 0) > Int128($0) } ?? (isAtTotal && !tally.isPastTotal)
+            let goesOn = hasMore ? emptyPagesInARow < Self.emptyPageLimit : emptyPagesInARow == 0 && !isAtLast
             return goesOn ? first.setting(parameter, to: .number("\(number)")) : nil
         case .offset(let parameter, let start):
-            guard emptyPagesInARow == 0, hasMore || !isAtTotal else { return nil }
+            guard answer.summary.received > 0, hasMore || !isAtTotal else { return nil }
             return first.setting(parameter, to: .number("\(Int128(start) + Int128(tally.received))"))
         }
     }

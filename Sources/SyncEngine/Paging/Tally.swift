@@ -16,6 +16,8 @@ struct Tally {
 
     var isAtTotal: Bool { total.map { received + skipped >= $0 } ?? false }
 
+    var isPastTotal: Bool { total.map { received + skipped > $0 } ?? false }
+
     /// A page that repeats an earlier one brings the pass no nearer to its total.
     mutating func add(_ summary: PageSummary, isRepeat: Bool) throws(Failure) {
         if !isRepeat { received += summary.received }

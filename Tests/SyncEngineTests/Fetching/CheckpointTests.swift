@@ -76,6 +76,17 @@ struct CheckpointTests {
         #expect(bench.server.requests.map { $0.query["since"] } == expected)
     }
 
+    @Test func aParentThatHasChangedGetsAFullPass() throws {
+        let bench = try FetchBench(
+            "for_each: repo, map: {owner: $parent.name}, incremental: {cursor: id, param: since}")
+        bench.url = "UP/{id}"
+        let coverage = try ["a", "a", "b", "b"].map { name in
+            bench.setParents([name])
+            return try bench.fetch().parts[0].coverage
+        }
+        #expect(coverage == [.complete, .partial, .complete, .partial])
+    }
+
     @Test func readsWhatWasStoredAndWhatLaterReleasesAdd() {
         let stored: [UInt8] = [6, 2, 0x34, 0x32, 7, 1, 0x39]
         let state = CursorState(value: .number("42"), lastFullPass: 9)

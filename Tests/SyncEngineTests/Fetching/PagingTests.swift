@@ -37,6 +37,12 @@ struct PagingTests {
             paginate: "{style: cursor, path: $last.id, param: after, has_more: more}",
             replies: [.items([1, 2], #""more":true"#), .items([3], #""more":false"#)], queries: ["", "after=2"]),
         Script(
+            paginate: "{style: page, param: p, total: n, total_pages: m}",
+            replies: [.items([1], #""n":1,"m":2"#), .items([2, 3], #""n":1,"m":2"#)], queries: ["p=1", "p=2"]),
+        Script(
+            paginate: "{style: page, param: p, total: n}",
+            replies: [.items([1, 2], #""n":1"#), .items([3], #""n":1"#), .items([])], queries: ["p=1", "p=2", "p=3"]),
+        Script(
             paginate: "{style: page, param: p}", replies: [.items([1]), .items([2, 3]), .items([])],
             queries: ["p=1", "p=2", "p=3"]),
         Script(
@@ -112,6 +118,20 @@ struct PagingTests {
         let variables = [#""n":1"#, #""n":1,"after":"x""#, #""n":1,"after":[7,"y"]"#]
         #expect(bench.server.requests.map(\.body) == variables.map { #"{"query":"q","variables":{\#($0)}}"# })
         #expect(bench.server.requests[0].headers["content-type"] == "application/json")
+    }
+
+    @Test func aMisspelledPathIsWarnedOf() throws {
+        func warnings(_ paths: String) throws -> [String] {
+            let reply = Reply.items([1], #""total":1,"cursor":null"#)
+            return try FetchBench("paginate: {style: cursor, param: c, \(paths)}", replies: [reply]).fetch().harvest
+                .warnings
+        }
+        #expect(
+            try warnings("path: cursr, total: totl") == [
+                "no page has `cursr`, which `paginate` reads. The nearest member is `cursor`",
+                "no page has `totl`, which `paginate` reads. The nearest member is `total`",
+            ])
+        #expect(try warnings("path: cursor, total: total") + warnings("path: links.following") == [])
     }
 
     @Test func aTotalThatMovesIsPassedOn() throws {

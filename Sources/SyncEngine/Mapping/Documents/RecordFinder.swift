@@ -45,9 +45,10 @@ final class RecordFinder {
 
     /// Passes the cursor's next value.
     func readDocument() throws {
+        mapper.spool.isInSideList = list.isSideList
         if readsLines { return try listing.add(try cursor.read(keeping: names), to: list) }
         documentOffset = cursor.place.offset
-        if let absence = try follow(from: 0, isUnderWildcard: false) {
+        if let absence = try follow(from: 0, isUnderWildcard: list.isSideList) {
             // A body that is not JSON should say so, whatever it lacks.
             try cursor.endDocument()
             throw try failure(for: absence)

@@ -12,6 +12,10 @@ final class FeedPlan {
         let isShared: Bool
         /// Paging counts the records of the first load.
         let isFirst: Bool
+        /// Whether it reads other records than the first load does.
+        let isApart: Bool
+        /// Like JSON:API's `included[*]`: a page may lack it, and pages may share its records.
+        let isSideList: Bool
         /// The next record's `$index`, which counts on through the pages of a pass.
         @exclusivity(unchecked) var nextIndex = 0
         @exclusivity(unchecked) var keys = PathUsage.Keys()
@@ -19,6 +23,8 @@ final class FeedPlan {
         init(_ index: Int, of loads: [Load], plans: [RecordPlan], selectors: inout SelectorSet) {
             let load = loads[index]
             isFirst = index == 0
+            isApart = load.records != loads[0].records
+            isSideList = isApart && load.records.steps.last == .everyElement
             records = load.records
             isColumns = load.isColumns
             plan = plans[load.map]
@@ -49,7 +55,10 @@ final class FeedPlan {
         deleted = mapping.deleted.map { selectors.add(.path($0)) }
         cursor = feed.incremental.map { selectors.add(.path($0.cursor), watchedAs: "`incremental.cursor`") }
         error = mapping.error.map { selectors.add(.path($0)) }
-        self.wanted = wanted.filter { $0.root != .last }.map { selectors.add(.path($0)) }
+        // A last page may leave out the way to the next one, but hardly its total.
+        self.wanted = wanted.filter { $0.root != .last }.map {
+            selectors.add(.path($0), watchedAs: "`paginate`", in: .page, isExplicit: $0 == feed.pagination.total)
+        }
         wantedInLast = wanted.filter { $0.root == .last }.map { selectors.add(.path($0)) }
         outlinePaths =
             (wanted.filter { $0.root != .last } + [mapping.error].compactMap(\.self)).map(\.steps)

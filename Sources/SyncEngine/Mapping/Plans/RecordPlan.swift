@@ -50,10 +50,7 @@ final class RecordPlan {
             if case .element? = path.steps.first { return true }
             return path.steps.first == .everyElement
         }
-        keyHasIndex = entity.key.contains { field in
-            guard case .attribute(let index) = field else { return false }
-            return map.attributes[index]?.source == .path(Path(root: .index))
-        }
+        keyHasIndex = map.hasIndex(in: entity.key)
     }
 }
 

@@ -2,9 +2,13 @@ import SyncdJSONStream
 
 /// All the selectors of one feed, and which of them deserve a warning if they never match.
 struct SelectorSet {
+    /// What a path is read in.
+    enum Place: String { case record, page }
+
     private struct Watched {
         let selector: Selector
         let field: String
+        let place: Place
         let isExplicit: Bool
     }
 
@@ -12,10 +16,12 @@ struct SelectorSet {
     private var all: [Selector] = []
     private var watched: [Watched] = []
 
-    mutating func add(_ source: FieldMap.Source, watchedAs field: String? = nil, isExplicit: Bool = true) -> Selector {
+    mutating func add(
+        _ source: FieldMap.Source, watchedAs field: String? = nil, in place: Place = .record, isExplicit: Bool = true
+    ) -> Selector {
         let selector = Selector(source, symbols: &symbols)
         all.append(selector)
-        if let field { watched.append(Watched(selector: selector, field: field, isExplicit: isExplicit)) }
+        if let field { watched.append(Watched(selector: selector, field: field, place: place, isExplicit: isExplicit)) }
         return selector
     }
 
@@ -37,10 +43,12 @@ struct SelectorSet {
                 return PathUsage.Field(hasMatched: each.selector.hasMatched)
             }
             var hint = nearest.map { ". The nearest member is `\($0.shown)`" } ?? Self.hint(each.selector, read: read)
-            if !each.isExplicit { hint += ". Map the field to that, or to null if this feed does not fill it" }
+            if !each.isExplicit, each.place == .record {
+                hint += ". Map the field to that, or to null if this feed does not fill it"
+            }
             return PathUsage.Field(
                 hasMatched: each.selector.hasMatched,
-                warning: "no record has `\(path.shown)`, which \(each.field) reads\(hint)")
+                warning: "no \(each.place) has `\(path.shown)`, which \(each.field) reads\(hint)")
         }
         return usage
     }

@@ -16,6 +16,7 @@ final class Listing {
     fileprivate struct Tally {
         var (received, accepted, rejected) = (0, 0, 0)
         var digest: UInt64 = 0
+        var laterDigest: UInt64?
     }
 
     let mapper: RecordMapper
@@ -44,7 +45,7 @@ final class Listing {
     var summary: PageSummary {
         var summary = PageSummary()
         (summary.received, summary.accepted, summary.rejected) = (tally.received, tally.accepted, tally.rejected)
-        summary.digest = tally.digest
+        (summary.digest, summary.laterDigest) = (tally.digest, tally.laterDigest)
         summary.cursor = cursor?.literal
         return summary
     }
@@ -78,7 +79,9 @@ final class Listing {
             hasKey = try map(list, isTombstone: isTombstone)
         }
         // `$index` counts on from page to page, so a key that holds it would hide a repeated page.
-        tally.digest = Digest.of(hasKey && !list.plan.keyHasIndex ? frame.key.slice : record.raw, seed: tally.digest)
+        let identity = hasKey && !list.plan.keyHasIndex ? frame.key.slice : record.raw
+        tally.digest = Digest.of(identity, seed: tally.digest)
+        if list.isApart, !list.isSideList { tally.laterDigest = Digest.of(identity, seed: tally.laterDigest ?? 0) }
     }
 
     /// Gives whether the frame now holds the record's key.
@@ -103,7 +106,10 @@ final class Listing {
         list.filters.allSatisfy { filter in
             let item = filter.selector.watchedItem(in: frame)
             // A tombstone needs only its key.
-            return item == nil && isTombstone && !list.isShared || filter.keeps(item)
+            guard item == nil, isTombstone else { return filter.keeps(item) }
+            if !list.isShared || filter.keeps(nil) { return true }
+            list.keys.insert(.strayTombstone)
+            return false
         }
     }
 }

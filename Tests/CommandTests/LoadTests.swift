@@ -1,0 +1,85 @@
+import SyncdTestSupport
+import Testing
+
+/// Feeds with several kinds of record in a document.
+struct LoadTests {
+    private func site(_ options: String) throws -> Site {
+        try Site(
+            """
+            entities:
+              post: {key: id, attributes: {id: integer}}
+              user: {key: id, attributes: {id: integer}}
+            feeds:
+              all: {url: UP/items, \(options)}
+            """)
+    }
+
+    private func paged(users: String, _ pages: [String]) throws -> Site {
+        let site = try site(
+            """
+            paginate: {style: page, param: p}, load: [{entity: post, records: posts}, {entity: user, records: "\(users)"}]
+            """)
+        site.upstream.answer { .json(pages[min(Int($0.query["p"] ?? "") ?? 1, pages.count) - 1]) }
+        return site
+    }
+
+    @Test func pagingGoesOnWhileALaterListBringsNewRecords() async throws {
+        let site = try paged(
+            users: "users",
+            [#"{"posts": [{"id": 1}], "users": [{"id": 7}]}"#]
+                + [8, 9].map { #"{"posts": [], "users": [{"id": \#($0)}]}"# })
+        try await site.run("refresh")
+        #expect(try await site.select("SELECT id FROM user ORDER BY id") == "7 8 9")
+        #expect(site.upstream.requests.count == 4)
+    }
+
+    @Test func aSideListMayBeAbsentOrRepeatItsRecords() async throws {
+        let pages = [1, 2].map { #"{"posts": [{"id": \#($0)}], "users": [{"id": 7}]}"# }
+        let side = try paged(users: "users[*]", pages + [#"{"posts": []}"#])
+        #expect(try await feedMembers("problems", in: side.run("refresh", "--json").output) == ["[]"])
+        #expect(try await side.select("SELECT id FROM post UNION SELECT id FROM user") == "1 2 7")
+
+        try await paged(users: "users", pages + [#"{"posts": []}"#]).run("refresh", status: 1)
+        let plain = try paged(users: "users", pages + [#"{"posts": [], "users": []}"#])
+        #expect(try await plain.run("refresh", "--json").output.contains("unstable_pages"))
+    }
+
+    @Test func aTombstoneOfNoKindIsWarnedOf() async throws {
+        let site = try site(
+            "deleted: gone, load: [{entity: post, where: {is: post}}, {entity: user, where: {is: user}}]")
+        for (kind, isWarned) in [(#", "is": "post""#, false), ("", true)] {
+            site.serve(#"[{"id": 1, "gone": true\#(kind)}, {"id": 2, "is": "user"}]"#)
+            #expect(try await site.run("refresh").errors.contains("a tombstone was passed over") == isWarned)
+        }
+    }
+
+    /// When a server renames the key of one kind of record, the other kinds keep rule 2 from failing the refresh.
+    @Test(arguments: ["", "for_each: city,"])
+    func aLoadWithNoKeysDeletesNothing(option: String) async throws {
+        let site = try Site(
+            """
+            entities:
+              city: {key: id, attributes: {id: integer}}
+              stop: {key: id, attributes: {id: integer}}
+              line: {key: id, attributes: {id: integer}}
+            feeds:
+              cities: {url: UP/cities, entity: city}
+              network:
+                {url: "UP/\(option.isEmpty ? "1" : "{id}")", \(option)
+                 load: [{entity: stop, records: stops}, {entity: line, records: lines}]}
+            """)
+        site.serve(#"[{"id": 1}]"#, at: "/cities")
+        func refresh(stops: String, lines: String, status: Int32) async throws -> (rows: String, isWarned: Bool) {
+            site.serve(#"{"stops": [\#(stops)], "lines": [\#(lines)]}"#, at: "/1")
+            let errors = try await site.run("refresh", status: status).errors
+            let rows = try await site.select("SELECT id FROM stop UNION SELECT id FROM line ORDER BY id")
+            return (rows, errors.contains("no record at `stops` has a usable key, so the rows of stop stay listed"))
+        }
+        let (stops, lines) = (#"{"id": 1}, {"id": 2}"#, #"{"id": 8}, {"id": 9}"#)
+        #expect(try await refresh(stops: stops, lines: lines, status: 0) == ("1 2 8 9", false))
+        #expect(
+            try await refresh(stops: #"{"uid": 1}, {"uid": 2}"#, lines: #"{"id": 8}"#, status: 3) == ("1 2 8", true))
+        #expect(try await refresh(stops: #"{"id": 1}, {"uid": 2}"#, lines: lines, status: 3) == ("1 8 9", false))
+        #expect(try await refresh(stops: "", lines: lines, status: 0) == ("8 9", false))
+    }
+}
