@@ -33,6 +33,19 @@ struct LoadTests {
         #expect(site.upstream.requests.count == 4)
     }
 
+    @Test(arguments: [("users", true), ("users[*]", false)])
+    func anOffsetOverTwoListsIsWarnedOf(users: String, isWarned: Bool) async throws {
+        let site = try site(
+            """
+            paginate: {style: offset, param: o}, load: [{entity: post, records: posts}, {entity: user, records: "\(users)"}]
+            """)
+        site.upstream.answer { request in
+            let list = request.index < 2 ? #"[{"id": \#(request.index)}]"# : "[]"
+            return .json(#"{"posts": \#(list), "users": \#(list)}"#)
+        }
+        #expect(try await site.run("refresh").errors.contains("Put the paged list first") == isWarned)
+    }
+
     @Test func aSideListMayBeAbsentOrRepeatItsRecords() async throws {
         let pages = [1, 2].map { #"{"posts": [{"id": \#($0)}], "users": [{"id": 7}]}"# }
         let side = try paged(users: "users[*]", pages + [#"{"posts": []}"#])

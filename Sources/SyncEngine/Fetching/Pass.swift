@@ -79,6 +79,7 @@ struct Pass {
                 throw failure.placed(at: label)
             }
         }
+        outcome.warning = outcome.warning ?? pager.warning
         validators?.faults = faults
         var checkpoint = Checkpoint(validators: validators?.encoded ?? [])
         if let cursor, !context.redactor.findsSecret(in: cursor.description) {

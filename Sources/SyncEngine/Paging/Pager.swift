@@ -44,6 +44,13 @@ struct Pager {
         }
     }
 
+    /// An offset steps by the first load's records, which would skip some of another's if that is the paged list.
+    var warning: String? {
+        guard case .offset = pagination.style, laterDigests.count > 1 else { return nil }
+        return "the offset steps by the first item of `load`, but another's records also differ from page to page. "
+            + "Put the paged list first, and end the `records` of a side list in `[*]`"
+    }
+
     /// Whether the headers alone show that another page follows.
     func announcesMore(_ headers: HTTPHeaders) -> Bool {
         switch pagination.style {
