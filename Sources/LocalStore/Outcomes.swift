@@ -60,4 +60,6 @@ package struct Migration: Sendable, Equatable {
     package var steps: [String] = []
     /// What would be lost, in words.
     package var losses: [String] = []
+    /// The removed feeds whose rows stay.
+    package var abandoningFeeds: [String] = []
 }

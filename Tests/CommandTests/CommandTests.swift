@@ -196,6 +196,26 @@ struct CommandTests {
         daemon.stop()
     }
 
+    @Test func aPassWhosePagesShiftedIsMadeAgainOnce() async throws {
+        let site = try Site(Site.items(options: "incremental: {cursor: value, param: since}"))
+        site.upstream.answer { request in
+            let records = #"[{"id": 1, "value": \#(request.index / 2)}]"#
+            return .json(records, headers: request.query["p"] == nil ? ["Link": "<?p=2>; rel=next"] : [:])
+        }
+        for _ in 0..<5 { try await site.run("refresh") }
+        let firsts = site.upstream.requests.filter { $0.query["p"] == nil }
+        #expect(firsts.map { $0.query["since"] } == [nil, nil, "1", "1", "3"])
+    }
+
+    @Test func aRemovedFeedsRowsAreWarnedOf() async throws {
+        let site = try zoo(rule: "nullify")
+        try await site.run("refresh")
+        let feeds = Self.zoo.replacing("RULE", with: "nullify").split(separator: "\n").dropLast()
+        try site.configure(feeds.joined(separator: "\n"))
+        #expect(try await site.run("refresh").errors.contains("the feed pens is gone"))
+        #expect(try await site.run("refresh").errors.isEmpty)
+    }
+
     @Test func schemaShowsAnExpiryExactly() async throws {
         let site = try Site(
             "entities: {log: {key: at, attributes: {at: timestamp}, expire: {attribute: at, after: 60h}}}")

@@ -57,6 +57,29 @@ struct LoadTests {
         #expect(try await plain.run("refresh", "--json").output.contains("unstable_pages"))
     }
 
+    @Test func aSideListMovesNoCursorAndHidesNoRepeat() async throws {
+        let site = try site(
+            """
+            paginate: {style: page, param: p, repeat: end}, incremental: {cursor: id, param: since}, max_pages: 9, \
+            load: [{entity: post, records: posts}, {entity: user, records: "users[*]"}]
+            """)
+        site.upstream.answer { .json(#"{"posts": [{"id": 5}], "users": [{"id": \#(50 + $0.index)}]}"#) }
+        for _ in 0..<2 { try await site.run("refresh") }
+        #expect(site.upstream.requests.map { $0.query["since"] } == [nil, nil, "5", "5"])
+    }
+
+    @Test(arguments: [
+        (#"{"posts": [{"nodes": {}}], "users": []}"#, "no page has `posts[*].node`"),
+        (#"{"posts": [], "user": []}"#, "no page has `users[*]`, which `records` reads. The nearest member is `user`"),
+        (#"{"posts": [{}, {"node": {"id": 1}}]}"#, ""), (#"{"posts": []}"#, ""),
+    ])
+    func aWildcardThatFindsNothingIsWarnedOf(body: String, warning: String) async throws {
+        let site = try site(#"load: [{entity: post, records: "posts[*].node"}, {entity: user, records: "users[*]"}]"#)
+        site.serve(body)
+        let errors = try await site.run("refresh").errors
+        #expect(warning.isEmpty ? errors.isEmpty : errors.contains(warning))
+    }
+
     @Test func aTombstoneOfNoKindIsWarnedOf() async throws {
         let site = try site(
             "deleted: gone, load: [{entity: post, where: {is: post}}, {entity: user, where: {is: user}}]")

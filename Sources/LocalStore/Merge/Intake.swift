@@ -113,7 +113,7 @@ final class Intake {
         let (seed, hasRejections) = (graph.state.seed, !rejections.reasons.isEmpty)
         var (offset, page, furthest) = (0, 0, -1)
         for (part, end) in spool.parts {
-            var listing = Listing(part: part, isUnstable: part.totalMoved)
+            var listing = Listing(part: part, isUnstable: part.isUnstable)
             let firstPage = page + 1
             while offset < end {
                 if hasRejections, skipped.first?.lowerBound == offset {

@@ -9,6 +9,7 @@ extension Merge {
             var checkpoint = listing.part.checkpoint
             // What the store did not take may be right after another feed's refresh, so it must come again.
             if !rejections.isEmpty || hasSetAside || listing.isUnstable { checkpoint.validators = [] }
+            if listing.isUnstable, let cursor = listing.part.cursorIfUnstable { checkpoint.cursor = cursor }
             let known = storedParts[listing.part.id].flatMap { $0.checkpoint == checkpoint ? $0.id : nil }
             let part = try known ?? graph.parts.save(checkpoint, feed: feed.id, key: listing.part.id)
             if listing.isUnstable, problems.count < Problem.reportLimit {

@@ -26,34 +26,42 @@ struct FeedChange {
             && zip(stored, policies).allSatisfy { $0.name == $1.name && $0.fingerprint == $1.fingerprint }
     }
 
-    /// Takes a new feed for a departed one under another name, if they alone have come and gone for the same entities.
+    /// What a feed fills and runs over, by the indexes of the stored model.
+    private struct Role: Hashable {
+        let entities: Set<Int>
+        let parent: Int?
+    }
+
+    /// Where as many feeds of a role have come as have gone, takes them for the same ones under other names.
     /// Otherwise a rename together with any other edit would leave rows that nothing deletes.
     /// `formerEntities` has the stored index of each entity.
     mutating func findSuccessors(formerEntities: [Int?]) throws {
-        let departed = try stored.filter { row in !sources.contains { $0?.id == row.id } }.map {
-            (row: $0, role: try role(of: $0))
+        let parents = try FeedTable(connection).parentEntities()
+        let departures = try Dictionary(grouping: departed) { feed in
+            let rows = try connection.cached("SELECT entity FROM _sources WHERE feed = ?").with(feed.id)
+            return Role(entities: Set(try rows.map { $0.int(0) }), parent: parents[feed.id])
         }
-        let arrivals = Dictionary(grouping: policies.indices.filter { sources[$0] == nil }) {
-            Set(policies[$0].entities.compactMap { formerEntities[$0] })
+        let arrivals = Dictionary(grouping: policies.indices.filter { sources[$0] == nil }) { index in
+            Role(
+                entities: Set(policies[index].entities.compactMap { formerEntities[$0] }),
+                parent: policies[index].parentEntity.flatMap { formerEntities[$0] })
         }
-        for (entities, indexes) in arrivals where indexes.count == 1 {
-            let matches = departed.filter { $0.role.entities == entities }
+        for (role, indexes) in arrivals {
+            guard let gone = departures[role], gone.count == indexes.count else { continue }
             // What a feed has gathered without pruning cannot be fetched again.
-            guard matches.count == 1, matches[0].role.prunes || !policies[indexes[0]].prunes else { continue }
-            sources[indexes[0]] = matches[0].row
+            for (index, feed) in zip(indexes, gone) where feed.prunes || !policies[index].prunes {
+                sources[index] = feed
+            }
         }
     }
 
-    private func role(of feed: FeedTable.Row) throws -> (entities: Set<Int>, prunes: Bool) {
-        let sql = "SELECT entity, prunes FROM _sources JOIN _feeds ON id = feed WHERE feed = ?"
-        let rows = try connection.cached(sql).with(feed.id).map { (entity: $0.int(0), prunes: $0.int(1) == 1) }
-        return (Set(rows.map(\.entity)), rows.allSatisfy(\.prunes))
-    }
+    /// The stored feeds that nothing continues.
+    var departed: [FeedTable.Row] { stored.filter { feed in !sources.contains { $0?.id == feed.id } } }
 
     /// Gives the changes in words. `rewritten` are the entities whose claims have changed their form.
     func apply(in graph: Graph, rewritten: Set<Int>) throws -> [String] {
         var steps: [String] = []
-        for feed in stored where !sources.contains(where: { $0?.id == feed.id }) {
+        for feed in departed {
             try retire(feed, in: graph)
             steps.append("remove the feed \(feed.name), keeping the rows that only it sent")
         }

@@ -46,7 +46,9 @@ enum Migrator {
         let departures = try graph.describeDepartures()
         try graph.close(history: setup.history)
         if match.breaksFollowers { try graph.sendFollowersBack() }
-        return Migration(steps: match.steps + feedSteps, losses: schema.losses + departures)
+        return Migration(
+            steps: match.steps + feedSteps, losses: schema.losses + departures,
+            abandoningFeeds: feeds.departed.filter { $0.listed > 0 }.map(\.name))
     }
 }
 

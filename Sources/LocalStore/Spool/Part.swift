@@ -12,15 +12,17 @@ package struct Part: Sendable, Equatable {
     /// `Parent.key`, or empty for a plain feed.
     package var id: [UInt8]
     package var coverage: Coverage
-    /// Whether `total` moved between pages (rule 3). The merge itself notices a key that is on two pages.
-    package var totalMoved: Bool
+    /// Whether its pages shifted (rule 3). The merge itself notices a key that is on two pages.
+    package var isUnstable: Bool
     /// Committed with the rows, and handed back for the next pass.
     package var checkpoint: Checkpoint
+    /// Replaces the checkpoint's cursor if the pages shifted.
+    package var cursorIfUnstable: [UInt8]?
 
-    package init(id: [UInt8] = [], coverage: Coverage, totalMoved: Bool = false, checkpoint: Checkpoint = .init()) {
+    package init(id: [UInt8] = [], coverage: Coverage, isUnstable: Bool = false, checkpoint: Checkpoint = .init()) {
         self.id = id
         self.coverage = coverage
-        self.totalMoved = totalMoved
+        self.isUnstable = isUnstable
         self.checkpoint = checkpoint
     }
 }

@@ -12,11 +12,12 @@ struct FeedTable {
         let listed: Int
         /// Since when the shrink guard has refused it.
         let smallSince: Int64?
+        let prunes: Bool
     }
 
     private let connection: Connection
     private static let select =
-        "SELECT id, name, fingerprint, generation, listed, small_since FROM _feeds WHERE position IS NOT NULL"
+        "SELECT id, name, fingerprint, generation, listed, small_since, prunes FROM _feeds WHERE position IS NOT NULL"
 
     init(_ connection: Connection) { self.connection = connection }
 
@@ -93,6 +94,7 @@ struct FeedTable {
     private static func row(_ row: Statement) -> Row {
         Row(
             id: row.int(0), name: row.bytes(1).string, fingerprint: UInt64(bitPattern: row.integer(2)),
-            generation: row.int(3), listed: row.int(4), smallSince: row.optionalInt(5).map(Int64.init))
+            generation: row.int(3), listed: row.int(4), smallSince: row.optionalInt(5).map(Int64.init),
+            prunes: row.int(6) == 1)
     }
 }

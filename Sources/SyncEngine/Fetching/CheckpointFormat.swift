@@ -14,6 +14,7 @@ enum CheckpointFormat {
         case numberCursor = 6
         case lastFullPass = 7
         case faults = 8
+        case isRetry = 9
     }
 
     static func encode(_ fields: KeyValuePairs<Tag, String?>) -> [UInt8] {
@@ -47,13 +48,19 @@ struct Validators: Equatable {
     var fileStamp: String?
     /// What was wrong with the records of the body that they stand for.
     var faults: String?
+    /// When that body was fetched.
+    var lastFullPass: Int64?
 
     var encoded: [UInt8] {
         guard entityTag != nil || lastModified != nil || fileStamp != nil else { return [] }
         return CheckpointFormat.encode([
             .subject: subject, .entityTag: entityTag, .lastModified: lastModified, .fileStamp: fileStamp,
-            .faults: faults,
+            .faults: faults, .lastFullPass: lastFullPass.map { "\($0)" },
         ])
+    }
+
+    func isOlderThanADay(at now: Int64) -> Bool {
+        lastFullPass.map { $0 > now || $0 <= now - 86_400_000_000 } ?? true
     }
 
     var conditions: HTTPHeaders {
@@ -70,11 +77,12 @@ extension Validators {
         guard let subject = fields[.subject] else { return nil }
         self.init(
             subject: subject, entityTag: fields[.entityTag], lastModified: fields[.lastModified],
-            fileStamp: fields[.fileStamp], faults: fields[.faults])
+            fileStamp: fields[.fileStamp], faults: fields[.faults],
+            lastFullPass: fields[.lastFullPass].flatMap { Int64($0) })
     }
 
     init(subject: String, headers: HTTPHeaders, now: Int64) {
-        self.init(subject: subject, entityTag: headers["ETag"].flatMap { $0.isEmpty ? nil : $0 })
+        self.init(subject: subject, entityTag: headers["ETag"].flatMap { $0.isEmpty ? nil : $0 }, lastFullPass: now)
         // The date counts whole seconds, so a second change within its own second would be missed for good.
         if let modified = headers.date("Last-Modified"), modified < headers.date("Date") ?? Int(now / 1_000_000) {
             lastModified = headers["Last-Modified"]
@@ -89,11 +97,15 @@ struct CursorState: Equatable {
     var lastFullPass: Int64
     /// Under `for_each`, a digest of the parent's URL and of what the map reads from the parent.
     var subject: String?
+    /// Whether the next pass repeats one whose pages shifted.
+    var isRetry = false
 
     var encoded: [UInt8] {
         guard let text = value.scalarText else { return [] }
         let tag: CheckpointFormat.Tag = if case .number = value { .numberCursor } else { .textCursor }
-        return CheckpointFormat.encode([tag: text, .lastFullPass: "\(lastFullPass)", .subject: subject])
+        return CheckpointFormat.encode([
+            tag: text, .lastFullPass: "\(lastFullPass)", .subject: subject, .isRetry: isRetry ? "" : nil,
+        ])
     }
 
     /// A last pass in the future means that the clock was wrong, and then a full one is the safe choice.
@@ -108,6 +120,6 @@ extension CursorState {
         guard let value = fields[.textCursor].map(JSONLiteral.string) ?? fields[.numberCursor].map(JSONLiteral.number),
             let lastFullPass = fields[.lastFullPass].flatMap({ Int64($0) })
         else { return nil }
-        self.init(value: value, lastFullPass: lastFullPass, subject: fields[.subject])
+        self.init(value: value, lastFullPass: lastFullPass, subject: fields[.subject], isRetry: fields[.isRetry] != nil)
     }
 }

@@ -60,12 +60,15 @@ struct Pass {
         var pager = Pager(plan.feed.pagination, first: first)
         var cursor = resumed?.value
         var validators: Validators?
+        var hasLostPage = false
         var step = Pager.Step.next
         while step == .next {
             let label = label(ofPage: pager.pages + 1)
             do {
                 try context.meter.beginPage()
                 guard let download = try download(for: pager, with: requester) else { return unchanged() }
+                // The server itself led to this page, so the list did go on.
+                hasLostPage = download.head.status >= 400 && pager.pages > 0 && !plan.feed.pagination.countsPages
                 let mark = spool.mark
                 let summary = try map(download, after: pager, label: label)
                 step = try pager.advance(
@@ -81,14 +84,26 @@ struct Pass {
         }
         outcome.warning = outcome.warning ?? pager.warning
         validators?.faults = faults
-        var checkpoint = Checkpoint(validators: validators?.encoded ?? [])
+        var part = Part(
+            coverage: resumed == nil ? .complete : .partial,
+            isUnstable: pager.tally.totalMoved || pager.hasEndedEarly || hasLostPage,
+            checkpoint: Checkpoint(validators: validators?.encoded ?? []))
         if let cursor, !context.redactor.findsSecret(in: cursor.description) {
-            checkpoint.cursor =
-                CursorState(value: cursor, lastFullPass: resumed?.lastFullPass ?? plan.now, subject: cursorSubject)
-                .encoded
+            let state = CursorState(
+                value: cursor, lastFullPass: resumed?.lastFullPass ?? plan.now, subject: cursorSubject)
+            part.checkpoint.cursor = state.encoded
+            part.cursorIfUnstable = retry(of: resumed, otherwise: state)?.encoded
         }
-        return Part(
-            coverage: resumed == nil ? .complete : .partial, totalMoved: pager.tally.totalMoved, checkpoint: checkpoint)
+        return part
+    }
+
+    /// Pages that shift can skip a record, which a later cursor would never ask for. So the pass is made again, but
+    /// only once, since a busy feed's pages shift every time.
+    private func retry(of resumed: CursorState?, otherwise state: CursorState) -> CursorState? {
+        guard CursorState(decoding: old.cursor)?.isRetry != true else { return nil }
+        var retry = resumed ?? CursorState(value: state.value, lastFullPass: .min, subject: state.subject)
+        retry.isRetry = true
+        return retry
     }
 
     /// Makes the request an incremental one, unless a full pass is due.
@@ -106,7 +121,8 @@ struct Pass {
     /// Nil if the server says that the list's only page is as it was.
     private func download(for pager: Pager, with requester: Requester) throws -> Download? {
         let request = pager.request
-        let known = pager.pages == 0 && context.options.method == "GET" ? Validators(decoding: old.validators) : nil
+        var known = pager.pages == 0 && context.options.method == "GET" ? Validators(decoding: old.validators) : nil
+        if pager.isLedByHeaders, known?.isOlderThanADay(at: plan.now) == true { known = nil }
         let holds = { (url: HTTPURL) in known?.subject == subject(of: url, body: request.body) }
         var download = try requester.get(request) { holds($0) ? known?.conditions ?? [:] : [:] }
         if download.head.status == 304, holds(download.url) {

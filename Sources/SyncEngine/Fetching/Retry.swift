@@ -11,9 +11,10 @@ enum Retry {
         min(firstBackOff * (1 << min(attempt - 1, 10)), longestBackOff) * Double.random(in: 0.75...1)
     }
 
-    /// GitHub throttles with 403 as well as 429.
+    /// GitHub throttles with 403 as well as 429, and proxies such as Cloudflare have statuses from 520 for an outage.
     static func isWorthwhile(_ head: HTTPHead) -> Bool {
-        [408, 429, 500, 502, 503, 504].contains(head.status) || (head.status == 403 && askedWait(head) != nil)
+        [408, 429, 500, 502, 503, 504].contains(head.status) || (520...529).contains(head.status)
+            || (head.status == 403 && askedWait(head) != nil)
     }
 
     /// How long the server wants to be left alone. Its dates are measured against its own clock.

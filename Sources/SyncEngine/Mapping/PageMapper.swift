@@ -41,6 +41,7 @@ package final class PageMapper {
 
     package var usage: PathUsage {
         var usage = plan.selectors.usage
+        usage.fields += plan.lists.map(\.recordsPath)
         usage.keys = plan.lists.map(\.keys)
         return usage
     }

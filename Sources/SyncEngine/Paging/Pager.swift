@@ -51,6 +51,24 @@ struct Pager {
             + "Put the paged list first, and end the `records` of a side list in `[*]`"
     }
 
+    /// Whether the pass has ended on an empty page that `total_pages` says is not the last.
+    var hasEndedEarly: Bool { emptyPagesInARow > 0 && isAtLastPage == false && tally.hasMore != false }
+
+    /// Nil without `total_pages`.
+    private var isAtLastPage: Bool? {
+        guard case .page(_, let start, _) = pagination.style else { return nil }
+        // Where pages count from 0, the last one's number is one less than their count.
+        return tally.totalPages.map { Int128(start == 0 ? 1 : start) + Int128(pages) > Int128($0) }
+    }
+
+    /// Whether a further page would show only in the headers, which an entity tag need not cover.
+    var isLedByHeaders: Bool {
+        switch pagination.style {
+        case .link, .cursor(.header, _): true
+        default: false
+        }
+    }
+
     /// Whether the headers alone show that another page follows.
     func announcesMore(_ headers: HTTPHeaders) -> Bool {
         switch pagination.style {
@@ -78,8 +96,10 @@ struct Pager {
         if let earlier, next != nil || pagination.countsPages {
             throw Self.loop("it lists the same records as page \(earlier)")
         }
-        if let next, !(pagination.endsOnRepeat && next == request) {
-            guard !requestDigests.contains(Digest.of(next.identity)) else {
+        // A scroll keeps its token, so where a repeat is the end, the same request is made until a page does repeat.
+        let isScrolling = pagination.endsOnRepeat && next == request
+        if let next, !isScrolling || summary.received > 0 {
+            guard isScrolling || !requestDigests.contains(Digest.of(next.identity)) else {
                 throw Self.loop("it leads to a page that was already read")
             }
             request = next
@@ -92,7 +112,8 @@ struct Pager {
 
     private func following(_ answer: Answer) throws(Failure) -> PageRequest? {
         let found = answer.summary.found
-        let (hasMore, isAtTotal) = (tally.hasMore == true, tally.isAtTotal)
+        // A total that the pages have passed is capped or stale.
+        let (hasMore, isAtTotal) = (tally.hasMore == true, tally.isAtTotal && !tally.isPastTotal)
         switch pagination.style {
         case .none: return nil
         case .link: return try request(for: LinkHeader.next(in: answer.headers), from: answer.url)
@@ -113,10 +134,7 @@ struct Pager {
             return token.flatMap { $0.isNothing ? nil : first.setting(parameter, to: $0) }
         case .page(let parameter, let start, _):
             let number = Int128(start) + Int128(pages)
-            // Where pages count from 0, the last one's number is one less than their count.
-            // A total that the pages have passed, or that `total_pages` contradicts, is capped or stale.
-            let isAtLast =
-                tally.totalPages.map { number + (start == 0 ? 1 : 0) > Int128($0) } ?? (isAtTotal && !tally.isPastTotal)
+            let isAtLast = isAtLastPage ?? isAtTotal
             let goesOn = hasMore ? emptyPagesInARow < Self.emptyPageLimit : emptyPagesInARow == 0 && !isAtLast
             return goesOn ? first.setting(parameter, to: .number("\(number)")) : nil
         case .offset(let parameter, let start):

@@ -50,7 +50,10 @@ struct RefreshCommand {
 
     /// On a store that no daemon has, or on a copy.
     func run(on store: LockedStore, showsProgress: Bool) throws -> RefreshReport {
-        try store.adopt()
+        for feed in try store.adopt().abandoningFeeds {
+            Console.warn(
+                "the feed \(feed) is gone, and the rows that only it sent stay until `syncd delete` removes them")
+        }
         let scheduler = try Scheduler(.oneShot, refresher: store.mirror)
         defer { scheduler.stop(waiting: .seconds(1)) }
         scheduler.configure(store.configuration.feeds, model: store.configuration.model, records: [])

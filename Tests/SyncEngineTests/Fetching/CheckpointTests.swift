@@ -51,6 +51,18 @@ struct CheckpointTests {
         #expect(kept == cases.map(\.2))
     }
 
+    @Test(arguments: [("", [false, true, false, true]), ("paginate: none", [false, true, true, true])])
+    func aListThatHeadersMayContinueIsReadWholeOnceADay(options: String, conditional: [Bool]) throws {
+        let bench = try FetchBench(options) {
+            $0.headers["if-none-match"] == nil ? .items([1], headers: ["ETag": "a"]) : Reply(status: 304)
+        }
+        for hours: Int64 in [0, 23, 1, 1] {
+            bench.now += hours * 3_600_000_000
+            try bench.fetch()
+        }
+        #expect(bench.server.requests.map { $0.headers["if-none-match"] != nil } == conditional)
+    }
+
     @Test func aNextLinkOnA304BringsAFullPass() throws {
         let link = ["Link": "<b>; rel=next"]
         let bench = try FetchBench(replies: [

@@ -43,6 +43,13 @@ struct PagingTests {
             paginate: "{style: page, param: p, total: n}",
             replies: [.items([1, 2], #""n":1"#), .items([3], #""n":1"#), .items([])], queries: ["p=1", "p=2", "p=3"]),
         Script(
+            paginate: "{style: offset, param: o, total: n}",
+            replies: [.items([1], #""n":3"#), .items([2], #""n":0"#), .items([3], #""n":0"#), .items([])],
+            queries: ["o=0", "o=1", "o=2", "o=3"]),
+        Script(
+            paginate: "{style: cursor, path: c, param: c, repeat: end}",
+            replies: [[1], [2], [3], []].map { .items($0, #""c":"a""#) }, queries: ["", "c=a", "c=a", "c=a"]),
+        Script(
             paginate: "{style: page, param: p}", replies: [.items([1]), .items([2, 3]), .items([])],
             queries: ["p=1", "p=2", "p=3"]),
         Script(
@@ -131,13 +138,28 @@ struct PagingTests {
                 "no page has `cursr`, which `paginate` reads. The nearest member is `cursor`",
                 "no page has `totl`, which `paginate` reads. The nearest member is `total`",
             ])
+        #expect(try warnings("path: $last.idd").joined().contains("The nearest member is `$last.id`"))
         #expect(try warnings("path: cursor, total: total") + warnings("path: links.following") == [])
+    }
+
+    @Test func aPassThatEndsSoonerThanTheServerSaidIsUnstable() throws {
+        let link = ["Link": "<?p=2>; rel=next"]
+        let counted = "paginate: {style: page, param: p, total_pages: n}"
+        let cases: [(options: String, replies: [Reply], isUnstable: Bool)] = [
+            (counted, [.items([1], #""n":3"#), .items([])], true),
+            (counted, [.items([1], #""n":2"#), .items([])], false),
+            (counted, [.items([], #""n":0"#)], false),
+            ("empty_on: [404]", [.items([1], headers: link), Reply(status: 404)], true),
+            ("empty_on: [404], paginate: {style: page, param: p}", [.items([1]), Reply(status: 404)], false),
+        ]
+        let found = try cases.map { try FetchBench($0.options, replies: $0.replies).fetch().parts[0].isUnstable }
+        #expect(found == cases.map(\.isUnstable))
     }
 
     @Test func aTotalThatMovesIsPassedOn() throws {
         let replies: [Reply] = [.items([1], #""n":3"#), .items([2], #""n":2"#)]
         let bench = try FetchBench("paginate: {style: offset, param: o, total: n}", replies: replies)
-        #expect(try bench.fetch().parts.map(\.totalMoved) == [true])
+        #expect(try bench.fetch().parts.map(\.isUnstable) == [true])
     }
 
     @Test(

@@ -111,6 +111,20 @@ struct MigrationTests {
         #expect(try mirror.rows("SELECT id FROM item") == rows)
     }
 
+    @Test func feedsThatAreRenamedTogetherCarryOn() throws {
+        func yaml(_ suffix: String) -> String {
+            """
+            entities: {item: {key: id, attributes: {id: integer}}}
+            feeds:
+              each\(suffix): {url: "\(suffix){id}.json", entity: item, for_each: item}
+              east\(suffix): {url: e\(suffix).json, entity: item}
+              west\(suffix): {url: w\(suffix).json, entity: item}
+            """
+        }
+        let steps = try Mirror(yaml("1")).configure(yaml("2")).steps.filter { !$0.hasPrefix("fetch") }
+        #expect(steps == ["each", "east", "west"].map { "rename the feed \($0)1 to \($0)2" })
+    }
+
     @Test func aRemovedFeedLeavesItsRowsToTheNext() throws {
         let mirror = try filled()
         #expect(try mirror.configure(yaml(feed: "movies")).steps == ["rename the feed films to movies"])

@@ -88,8 +88,13 @@ final class RecordFinder {
     private func followMember(_ name: [UInt8], at step: Int, otherwise absence: Absence?) throws -> Absence? {
         let (length, before, indexBefore) = (mapper.path.count, listing.mark, list.nextIndex)
         var (result, isFound) = (absence, false)
+        // Under a wildcard a missing member is no failure, but it may be that the server has renamed it.
+        let isWatched = absence == nil && list.recordsPath == PathUsage.Field()
+        var others: [String] = []
+        defer { if isWatched, !isFound { noteLack(of: name, at: step, among: others) } }
         try cursor.enter()
         while let member = try cursor.nextMember() {
+            if isWatched, others.count < 100, member.written.count <= 200 { others.append(member.text) }
             guard member.decoded(scratch: &scratch)?.elementsEqual(name) == true else {
                 try cursor.skip()
                 continue
@@ -105,6 +110,15 @@ final class RecordFinder {
             mapper.path.truncate(to: length)
         }
         return result
+    }
+
+    private func noteLack(of name: [UInt8], at step: Int, among others: [String]) {
+        let nearest = nearestName(to: String(decoding: name, as: UTF8.self), among: others)
+        guard nearest != nil || steps[..<step].contains(where: \.isWildcard) else { return }
+        let hint = nearest.map {
+            ". The nearest member is `\(Path(steps: steps[..<step] + [.member(Array($0.utf8))]).shown)`"
+        }
+        list.recordsPath.warning = "no page has `\(list.records.shown)`, which `records` reads\(hint ?? "")"
     }
 
     private func followEveryMember(at step: Int) throws {

@@ -19,6 +19,7 @@ final class FeedPlan {
         /// The next record's `$index`, which counts on through the pages of a pass.
         @exclusivity(unchecked) var nextIndex = 0
         @exclusivity(unchecked) var keys = PathUsage.Keys()
+        @exclusivity(unchecked) var recordsPath = PathUsage.Field()
 
         init(_ index: Int, of loads: [Load], plans: [RecordPlan], selectors: inout SelectorSet) {
             let load = loads[index]
@@ -59,7 +60,7 @@ final class FeedPlan {
         self.wanted = wanted.filter { $0.root != .last }.map {
             selectors.add(.path($0), watchedAs: "`paginate`", in: .page, isExplicit: $0 == feed.pagination.total)
         }
-        wantedInLast = wanted.filter { $0.root == .last }.map { selectors.add(.path($0)) }
+        wantedInLast = wanted.filter { $0.root == .last }.map { selectors.add(.path($0), watchedAs: "`paginate`") }
         outlinePaths =
             (wanted.filter { $0.root != .last } + [mapping.error].compactMap(\.self)).map(\.steps)
             + (feed.forEach == nil ? Self.documentPaths(in: feed) : [])

@@ -63,6 +63,7 @@ final class Listing {
         frame.dictionaryKey = dictionaryKey
         frame.index = list.nextIndex
         list.nextIndex += 1
+        list.recordsPath.hasMatched = true
         if list.isFirst {
             tally.received += 1
             if !feed.wantedInLast.isEmpty {
@@ -70,7 +71,9 @@ final class Listing {
                 lastRecord.append(record.raw)
             }
         }
-        if let item = feed.cursor?.watchedItem(in: frame), let scalar = item.scalar(scratch: &frame.text) {
+        if !list.isSideList, let item = feed.cursor?.watchedItem(in: frame),
+            let scalar = item.scalar(scratch: &frame.text)
+        {
             cursor?.consider(scalar, scratch: &scratch)
         }
         let isTombstone = feed.deleted?.item(in: frame)?.saysNo(scratch: &scratch) == false
@@ -78,10 +81,11 @@ final class Listing {
         if list.filters.isEmpty || passesFilters(of: list, isTombstone: isTombstone) {
             hasKey = try map(list, isTombstone: isTombstone)
         }
+        if list.isSideList { return }
         // `$index` counts on from page to page, so a key that holds it would hide a repeated page.
         let identity = hasKey && !list.plan.keyHasIndex ? frame.key.slice : record.raw
         tally.digest = Digest.of(identity, seed: tally.digest)
-        if list.isApart, !list.isSideList { tally.laterDigest = Digest.of(identity, seed: tally.laterDigest ?? 0) }
+        if list.isApart { tally.laterDigest = Digest.of(identity, seed: tally.laterDigest ?? 0) }
     }
 
     /// Gives whether the frame now holds the record's key.
