@@ -49,15 +49,25 @@ extension ModelMatch {
         return entities[entity.index].map { shown(old.model, $0) != shown(new.model, entity.index) } ?? false
     }
 
-    /// Whether followers could no longer tell which row a change is about.
+    /// Whether followers could no longer tell which row a change is about, or links read differently with no change.
     var breaksFollowers: Bool {
         old.entities.contains { source in
             guard let index = entities.firstIndex(of: source.index) else { return true }
             func key(_ entity: EntityShape) -> [String] {
                 [entity.name] + entity.columns[..<entity.keyCount].flatMap { [$0.name, $0.attribute.type.rawValue] }
             }
-            return key(source) != key(new.entities[index])
+            let entity = new.entities[index]
+            let isRespelled = zip(source.columns[..<source.keyCount], entity.columns).contains {
+                !Set($0.attribute.values).isSubset(of: $1.attribute.values)
+            }
+            return key(source) != key(entity) || isRespelled || entity.ends.contains { rereads($0, in: source) }
         }
+    }
+
+    /// Whether a relationship has another target, order or inverse. Gaining a new inverse leaves its links as they are.
+    private func rereads(_ end: End, in entity: EntityShape) -> Bool {
+        guard let before = source(of: end) else { return entity.ends.contains { $0.name == end.name } }
+        return before.isOrdered != end.isOrdered || new.inverse(of: end).flatMap(source)?.id != before.inverseID
     }
 
     private func steps(from source: EntityShape, to entity: EntityShape) -> [String] {

@@ -125,6 +125,31 @@ struct MigrationTests {
         #expect(steps == ["each", "east", "west"].map { "rename the feed \($0)1 to \($0)2" })
     }
 
+    @Test(arguments: [
+        ("[pg]", "[PG]", false), ("to: b}", "to: c}", false), ("ordered: true", "ordered: false", false),
+        ("inverse: null", "inverse: peers", false), ("[pg]", "[pg, r]", true),
+        ("relationships: {}", "relationships: {all: {to: a, many: true, inverse: owner}}", true),
+    ])
+    func followersStartOverWhenKeysOrLinksReadDifferently(old: String, new: String, canFollow: Bool) throws {
+        let yaml = """
+            entities:
+              a:
+                key: id
+                attributes: {id: {type: enum, values: [pg]}}
+                relationships: {owner: {to: b}, peers: {to: a, many: true, ordered: true, inverse: null}}
+              b: {key: id, attributes: {id: integer}, relationships: {}}
+              c: {key: id, attributes: {id: integer}}
+            feeds: {all: {url: a.json, entity: a}}
+            """
+        let mirror = try Mirror(yaml)
+        try mirror.refresh("all", "[{'id':'pg','owner':{'id':5},'peers':['pg']}]")
+        let version = try mirror.view().header().version
+        try mirror.configure(yaml.replacing(old, with: new), allowLoss: true)
+        let layout = Layout(mirror.configuration.model)
+        #expect(
+            try (mirror.view().changes(since: version, entities: nil, limit: 9, layout: layout) != nil) == canFollow)
+    }
+
     @Test func aRemovedFeedLeavesItsRowsToTheNext() throws {
         let mirror = try filled()
         #expect(try mirror.configure(yaml(feed: "movies")).steps == ["rename the feed films to movies"])
