@@ -227,6 +227,8 @@ struct CommandTests {
         #expect(try await site.run("schema").output.contains("pen  to one pen, inverse animals, delete nullify"))
         let diagram = try await site.run("schema", "--format", "mermaid").output
         #expect(diagram.hasSuffix(#""pen" |o--o{ "animal" : "animals / pen""# + "\n"))
+        try site.configure(Self.zoo.replacing("RULE", with: "deny").replacing("{key: id,", with: "{key: [pen, id],"))
+        #expect(try await site.run("schema", "--format", "mermaid").output.contains(#""pen" ||--o{ "animal""#))
     }
 
     @Test(arguments: [("skip", ["[0].value", "[1].value"]), ("fail", ["[0].value"])])

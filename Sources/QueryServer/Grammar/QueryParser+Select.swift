@@ -64,7 +64,7 @@ extension QueryParser {
             throw RequestError(
                 .wrongType,
                 "\(function.rawValue)() does not apply to \(name.text), which here is \(term.type.rawValue)",
-                hint: "Cast it first, as in \(name.text)::real.\(function.rawValue)().")
+                hint: "Cast it first: write ::real before .\(function.rawValue)().")
         }
         return (try Self.cast(.aggregate(function, term), &cursor), function.rawValue)
     }

@@ -37,8 +37,12 @@ struct ModelDrawing {
                 if let inverse = link.inverse, (link.target, inverse) < (from, index) { continue }
                 let target = model.entities[link.target]
                 let back = link.inverse.map { target.relationships[$0] }
-                let near = (back?.isToMany ?? true ? "}" : "|") + (back?.isRequired == true ? "|" : "o")
-                let far = (link.isRequired ? "|" : "o") + (link.isToMany ? "{" : "|")
+                let isBackNeeded =
+                    back?.isRequired == true || link.inverse.map { target.key.contains(.relationship($0)) } == true
+                let near = (back?.isToMany ?? true ? "}" : "|") + (isBackNeeded ? "|" : "o")
+                let far =
+                    (link.isRequired || entity.key.contains(.relationship(index)) ? "|" : "o")
+                    + (link.isToMany ? "{" : "|")
                 let label = link.name + (back.map { " / \($0.name)" } ?? "")
                 let line = near + (link.isStored ? "--" : "..") + far
                 lines.append("    \"\(entity.name)\" \(line) \"\(target.name)\" : \"\(label)\"")
