@@ -7,7 +7,9 @@ struct DerivedTests {
         ("boolean", "value", "true"), ("boolean", "value - 5", "false"), ("integer", "value / 2.0", "2"),
         ("real", "value || '.5'", "5.5"), ("date", "at", #""2024-01-01""#),
         ("timestamp", "datetime(at, '+1 hour')", #""2024-01-01T11:00:00.000000Z""#),
-        ("timestamp", "coalesce(at, 0)", #""2024-01-01T10:00:00.123456Z""#),
+        ("boolean", "iif(value, 'Yes', NULL)", "true"), ("integer", "value || 'e3'", "5000"),
+        (#"enum, values: [Low, "O'High"]"#, "iif(value, ' o''high', 'other')", #""O'High""#),
+        ("timestamp", "coalesce(at, 'now')", #""2024-01-01T10:00:00.123456Z""#),
     ])
     func aValueTakesItsDeclaredType(type: String, expression: String, served: String) async throws {
         let site = try Site(
@@ -16,6 +18,13 @@ struct DerivedTests {
         try await site.run("refresh")
         let found = try await site.run("query", "item", "select=id,x", "x=eq." + served.filter { $0 != "\"" })
         #expect(found.output.filter { !$0.isNewline } == #"[{"id":1,"x":\#(served)}]"#)
+    }
+
+    @Test func jsonStaysOnOneLine() async throws {
+        let site = try Site(Site.items(attributes: "body: text, doc: {type: json, derived: body}"))
+        site.serve(#"[{"id": 1, "body": "[\n1\n]"}]"#)
+        try await site.run("refresh")
+        #expect(try await site.run("query", "item", "select=doc", "--format", "ndjson").output == "{\"doc\":[1]}\n")
     }
 
     @Test func anExpressionThatFailsNamesItsAttributeAndRow() async throws {

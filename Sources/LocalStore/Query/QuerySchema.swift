@@ -34,8 +34,8 @@ package final class QuerySchema: Sendable {
         func sql(of alias: String) -> String {
             let value = alias + "." + sql
             guard type == .json, attribute.derived != nil else { return value }
-            // An expression can give text that is not JSON.
-            return "iif(\(value) IS NULL OR json_valid(\(value)),\(value),json_quote(\(value)))"
+            // An expression can give text that is not JSON, or JSON with line breaks.
+            return "iif(\(value) IS NULL OR json_valid(\(value)),json(\(value)),json_quote(\(value)))"
         }
 
         package static func == (left: Column, right: Column) -> Bool { left === right }

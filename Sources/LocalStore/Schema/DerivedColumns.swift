@@ -3,16 +3,29 @@ import SyncdSQLite
 
 extension Attribute {
     /// A derived attribute's expression, brought to the stored form of its type so that filters and indexes agree.
+    /// It is plain SQL, because programs that read the file have none of syncd's functions.
     var generatingSQL: String? {
-        derived.map { sql in
-            switch type {
-            case .integer, .real: "CAST((\(sql)) AS \(type.sqlType))"
-            case .boolean: "NOT NOT (\(sql))"
-            case .date: "date((\(sql)))"
+        guard let derived else { return nil }
+        let value = "(\(derived))"
+        // SQLite would also take a number, a time of day or `now`.
+        let isISO = "\(value) GLOB '[0-9][0-9][0-9][0-9]-*'"
+        switch type {
+        case .integer: return "CAST(CAST(\(value) AS NUMERIC) AS INTEGER)"
+        case .real: return "CAST(\(value) AS REAL)"
+        case .boolean: return "lower(trim(\(value))) NOT IN ('0', '0.0', 'false', 'no', 'n', '')"
+        case .date: return "iif(\(isISO), date(\(value), '+0 days'), NULL)"
+        case .timestamp:
             // SQLite's times have milliseconds, so one that is in the stored form must not pass through them.
-            case .timestamp: "iif((\(sql)) GLOB '*T*.??????Z', (\(sql)), strftime('%Y-%m-%dT%H:%M:%f000Z', (\(sql))))"
-            default: sql
+            return """
+                CASE WHEN \(value) GLOB '????-??-??T??:??:??.??????Z' THEN \(value) \
+                WHEN \(isISO) THEN strftime('%Y-%m-%dT%H:%M:%f000Z', \(value), '+0 days') END
+                """
+        case .enumeration:
+            let literals = values.map {
+                "'\($0.split(separator: "'", omittingEmptySubsequences: false).joined(separator: "''"))'"
             }
+            return "CASE trim(\(value)) COLLATE NOCASE \(literals.map { "WHEN \($0) THEN \($0) " }.joined())END"
+        case .text, .json: return derived
         }
     }
 }
