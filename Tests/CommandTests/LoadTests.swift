@@ -118,4 +118,36 @@ struct LoadTests {
         #expect(try await refresh(stops: #"{"id": 1}, {"uid": 2}"#, lines: lines, status: 3) == ("1 8 9", false))
         #expect(try await refresh(stops: "", lines: lines, status: 0) == ("8 9", false))
     }
+
+    @Test func aSparedRowGoesOnceTheOtherParentIsMended() async throws {
+        let site = try Site(
+            """
+            entities:
+              city: {key: id, attributes: {id: integer}}
+              stop: {key: id, attributes: {id: integer}}
+              line: {key: id, attributes: {id: integer}}
+            feeds:
+              cities: {url: UP/cities, entity: city}
+              network:
+                {url: "UP/{id}", for_each: city, load: [{entity: stop, records: stops}, {entity: line, records: lines}]}
+            """)
+        func stops(first: String, second: String, status: Int32) async throws -> String {
+            let bodies = [
+                "/cities": #"[{"id": 1}, {"id": 2}]"#,
+                "/1": #"{"stops": [\#(first)], "lines": [{"id": 8}]}"#,
+                "/2": #"{"stops": [\#(second)], "lines": [{"id": 9}]}"#,
+            ]
+            site.upstream.answer { request in
+                let body = bodies[request.path] ?? ""
+                let tag = "\(body.utf8.count)"
+                return request.headers["if-none-match"] == tag
+                    ? .init(status: 304) : .json(body, headers: ["ETag": tag])
+            }
+            try await site.run("refresh", status: status)
+            return try await site.select("SELECT id FROM stop ORDER BY id")
+        }
+        #expect(try await stops(first: #"{"id": 1}"#, second: #"{"id": 2}"#, status: 0) == "1 2")
+        #expect(try await stops(first: #"{"uid": 1}"#, second: "", status: 3) == "1 2")
+        #expect(try await stops(first: #"{"id": 1}"#, second: "", status: 0) == "1")
+    }
 }

@@ -5,10 +5,11 @@ extension Merge {
     /// Saves the parts, and gives the nodes that the feed no longer lists.
     func updateListings() throws -> [Int] {
         var candidates = Worklist<Int>()
+        // What the store did not take, or kept in doubt, may be settled by a later refresh, so it must come again.
+        let isUnsettled = !rejections.isEmpty || hasSetAside || !spool.unreadEntities.isEmpty
         for listing in intake.listings {
             var checkpoint = listing.part.checkpoint
-            // What the store did not take may be right after another feed's refresh, so it must come again.
-            if !rejections.isEmpty || hasSetAside || listing.isUnstable { checkpoint.validators = [] }
+            if isUnsettled || listing.isUnstable { checkpoint.validators = [] }
             if listing.isUnstable, let cursor = listing.part.cursorIfUnstable { checkpoint.cursor = cursor }
             let known = storedParts[listing.part.id].flatMap { $0.checkpoint == checkpoint ? $0.id : nil }
             let part = try known ?? graph.parts.save(checkpoint, feed: feed.id, key: listing.part.id)
