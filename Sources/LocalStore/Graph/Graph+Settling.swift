@@ -79,7 +79,8 @@ extension Graph {
         for id in pending.unsettled.items where leaving[id] == nil {
             var node = try nodes.load(id)
             try settleClaims(&node)
-            if try !node.isVisible && isSent(node) { pending.arrivals.add(id) }
+            // With one feed's needs gone, it may enter with a held row of another feed that has it nested.
+            if !node.isVisible, try isSent(node) || node.claims.count > 1 { pending.arrivals.add(id) }
         }
         (pending.unsettled, unsent, leaving, newcomers) = (Worklist(), [], [:], [])
         isFirstRound = false

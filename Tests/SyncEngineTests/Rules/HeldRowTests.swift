@@ -25,6 +25,29 @@ struct HeldRowTests {
         #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["1:2", "2:3"])
     }
 
+    @Test func aRowEntersOnceAnotherFeedStopsHoldingWhatIsNestedInIt() throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              land:
+                key: id
+                attributes: {id: integer}
+                relationships: {buyers: {to: buyer, many: true, inverse: land, delete: cascade}}
+              buyer:
+                key: id
+                attributes: {id: integer}
+                relationships: {land: {to: land}, sales: {to: sale, many: true, inverse: buyer, delete: cascade}}
+              sale: {key: id, attributes: {id: integer}, relationships: {buyer: {to: buyer}}}
+            feeds:
+              sales: {url: s.json, entity: sale}
+              buyers: {url: b.json, entity: buyer}
+            """)
+        try mirror.refresh("buyers", "[{'id':2,'land':3}]")
+        #expect(try mirror.refresh("sales", "[{'id':1,'buyer':{'id':2}}]").held == 1)
+        try mirror.refresh("buyers", "[]")
+        #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["1:2", "2:-"])
+    }
+
     @Test func aRowThatLeavesAndReturnsInOneRefreshIsStillOneThatWasUnlisted() throws {
         let mirror = try Mirror(
             """
