@@ -69,6 +69,10 @@ final class Departures {
             graph.unsent.insert(claim)
             unsentNodes.add(claim.node)
             doubts.add(claim.node)
+            // Its statements may have counted only on trust, and then no change of a stored link will tell.
+            if graph.pending.unsettled.contains(claim.node) {
+                doubts.add(contentsOf: try graph.rowsRelying(on: graph.nodes.load(claim.node)))
+            }
         }
     }
 

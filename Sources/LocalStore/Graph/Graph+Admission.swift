@@ -35,9 +35,13 @@ extension Graph {
         pending.unsettled.add(node.id)
         pending.revivals += try nested(in: node, feed: feed).map { ClaimID(node: $0, feed: feed) }
         // Its statements will count from now on, which may be what a held row was waiting for.
-        for end in shape.entities[node.entity].ends where shape.inverse(of: end)?.isRequired == true {
-            for link in try links(end).from(node.id) { try review(link.target) }
-        }
+        for id in try rowsRelying(on: node) { try review(id) }
+    }
+
+    /// The rows whose required relationship may be met by nothing but this row's statement.
+    func rowsRelying(on node: Node) throws -> [Int] {
+        try shape.entities[node.entity].ends.filter { shape.inverse(of: $0)?.isRequired == true }
+            .flatMap { try links($0).from(node.id).map(\.target) }
     }
 
     /// The absent rows that may gain from what has happened to a node which cannot enter by itself: those that it

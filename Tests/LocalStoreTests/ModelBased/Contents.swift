@@ -74,6 +74,12 @@ extension Contents {
         }
     }
 
+    func hasRequiredLinks(in model: Model) -> Bool {
+        allSatisfy { key, row in
+            zip(model.entities[key.entity].relationships, row.links).allSatisfy { !$0.isRequired || !$1.isEmpty }
+        }
+    }
+
     func sidesAgree(in model: Model) -> Bool {
         allSatisfy { key, row in
             zip(model.entities[key.entity].relationships, row.links).allSatisfy { relationship, ids in

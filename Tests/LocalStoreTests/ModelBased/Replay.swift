@@ -107,6 +107,7 @@ final class Replay {
         let differences = reference.map { contents.differences(from: Contents($0.cache)) } ?? []
         try check(differences.isEmpty, "\(differences)")
         try check(contents.sidesAgree(in: design.model), "the two sides of a link differ")
+        try check(contents.hasRequiredLinks(in: design.model) || subject.hasDenied(), "a required link is missing")
         try check(!subject.reader.cached("PRAGMA foreign_key_check").nextRow(), "a foreign key dangles")
         for (index, entity) in design.model.entities.enumerated() {
             let counts = counts[entity.name] ?? Counts()

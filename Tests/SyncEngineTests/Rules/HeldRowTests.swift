@@ -48,6 +48,29 @@ struct HeldRowTests {
         #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["1:2", "2:-"])
     }
 
+    @Test(arguments: ["[%,{'id':2,'guests':[{'id':7,'trips':[1]}]}]", "[{'id':2,'guests':[{'id':7,'trips':[1]}]},%]"])
+    func aLinkThatComesOnlyInAHeldRowMeetsNoNeed(trips: String) throws {
+        let mirror = try Mirror(
+            """
+            entities:
+              user:
+                key: id
+                attributes: {id: integer}
+                relationships: {trips: {to: trip, many: true, inverse: driver, delete: cascade}}
+              trip:
+                key: id
+                attributes: {id: integer}
+                relationships: {driver: {to: user, required: true}, guests: {to: user, many: true, inverse: null}}
+            feeds:
+              users: {url: u.json, entity: user}
+              trips: {url: t.json, entity: trip}
+            """)
+        try mirror.refresh("users", "[{'id':7}]")
+        let report = try mirror.refresh("trips", trips.replacing("%", with: "{'id':1}"))
+        #expect(try mirror.rows("trip") == "")
+        #expect(report.held == 2)
+    }
+
     @Test func aRowThatLeavesAndReturnsInOneRefreshIsStillOneThatWasUnlisted() throws {
         let mirror = try Mirror(
             """
