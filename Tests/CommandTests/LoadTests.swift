@@ -89,10 +89,9 @@ struct LoadTests {
         }
     }
 
-    /// When a server renames the key of one kind of record, the other kinds keep rule 2 from failing the refresh.
-    @Test(arguments: ["", "for_each: city,"])
-    func aLoadWithNoKeysDeletesNothing(option: String) async throws {
-        let site = try Site(
+    /// A feed of stops and lines: that of city 1, or with `for_each` as the option, that of each city.
+    private func network(option: String) throws -> Site {
+        try Site(
             """
             entities:
               city: {key: id, attributes: {id: integer}}
@@ -104,6 +103,12 @@ struct LoadTests {
                 {url: "UP/\(option.isEmpty ? "1" : "{id}")", \(option)
                  load: [{entity: stop, records: stops}, {entity: line, records: lines}]}
             """)
+    }
+
+    /// When a server renames the key of one kind of record, the other kinds keep rule 2 from failing the refresh.
+    @Test(arguments: ["", "for_each: city,"])
+    func aLoadWithNoKeysDeletesNothing(option: String) async throws {
+        let site = try network(option: option)
         site.serve(#"[{"id": 1}]"#, at: "/cities")
         func refresh(stops: String, lines: String, status: Int32) async throws -> (rows: String, isWarned: Bool) {
             site.serve(#"{"stops": [\#(stops)], "lines": [\#(lines)]}"#, at: "/1")
@@ -120,17 +125,7 @@ struct LoadTests {
     }
 
     @Test func aSparedRowGoesOnceTheOtherParentIsMended() async throws {
-        let site = try Site(
-            """
-            entities:
-              city: {key: id, attributes: {id: integer}}
-              stop: {key: id, attributes: {id: integer}}
-              line: {key: id, attributes: {id: integer}}
-            feeds:
-              cities: {url: UP/cities, entity: city}
-              network:
-                {url: "UP/{id}", for_each: city, load: [{entity: stop, records: stops}, {entity: line, records: lines}]}
-            """)
+        let site = try network(option: "for_each: city,")
         func stops(first: String, second: String, status: Int32) async throws -> String {
             let bodies = [
                 "/cities": #"[{"id": 1}, {"id": 2}]"#,

@@ -3,8 +3,9 @@ import SyncdModel
 import Testing
 
 struct HeldRowTests {
-    @Test func aRowEntersOnceWhatIsNestedInItCan() throws {
-        let mirror = try Mirror(
+    /// Sales, their buyers and those buyers' lands, with a feed of sales and one more.
+    private func market(beside feed: String) throws -> Mirror {
+        try Mirror(
             """
             entities:
               land:
@@ -18,30 +19,19 @@ struct HeldRowTests {
               sale: {key: id, attributes: {id: integer}, relationships: {buyer: {to: buyer}}}
             feeds:
               sales: {url: s.json, entity: sale}
-              lands: {url: l.json, entity: land}
+              \(feed)
             """)
+    }
+
+    @Test func aRowEntersOnceWhatIsNestedInItCan() throws {
+        let mirror = try market(beside: "lands: {url: l.json, entity: land}")
         #expect(try mirror.refresh("sales", "[{'id':1,'buyer':{'id':2,'land':3}}]").held == 1)
         try mirror.refresh("lands", "[{'id':3}]")
         #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["1:2", "2:3"])
     }
 
     @Test func aRowEntersOnceAnotherFeedStopsHoldingWhatIsNestedInIt() throws {
-        let mirror = try Mirror(
-            """
-            entities:
-              land:
-                key: id
-                attributes: {id: integer}
-                relationships: {buyers: {to: buyer, many: true, inverse: land, delete: cascade}}
-              buyer:
-                key: id
-                attributes: {id: integer}
-                relationships: {land: {to: land}, sales: {to: sale, many: true, inverse: buyer, delete: cascade}}
-              sale: {key: id, attributes: {id: integer}, relationships: {buyer: {to: buyer}}}
-            feeds:
-              sales: {url: s.json, entity: sale}
-              buyers: {url: b.json, entity: buyer}
-            """)
+        let mirror = try market(beside: "buyers: {url: b.json, entity: buyer}")
         try mirror.refresh("buyers", "[{'id':2,'land':3}]")
         #expect(try mirror.refresh("sales", "[{'id':1,'buyer':{'id':2}}]").held == 1)
         try mirror.refresh("buyers", "[]")
