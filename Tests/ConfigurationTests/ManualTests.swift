@@ -11,13 +11,19 @@ private func text(of path: String) throws -> String {
     try String(contentsOf: root.appendingPathComponent(path), encoding: .utf8)
 }
 
-/// The files in config/, and the YAML in the manual's page and the README.
+/// The manual's page on the configuration, and those that its last table leads to.
+private func configurationPages() throws -> [String] {
+    let index = try text(of: "docs/configuration.md")
+    return try [index] + index.matches(of: /\n\| \[[^\]]+\]\(([\w-]+\.md)\)/).map { try text(of: "docs/" + $0.1) }
+}
+
+/// The files in config/, and the YAML in those pages and the README.
 func exampleTexts() throws -> [String] {
     let names = try FileManager.default.contentsOfDirectory(atPath: root.path + "/config").filter {
         $0.hasSuffix(".yaml")
     }
-    let blocks = try ["docs/configuration.md", "README.md"].flatMap {
-        try text(of: $0).components(separatedBy: "```yaml\n").dropFirst()
+    let blocks = try (configurationPages() + [text(of: "README.md")]).flatMap {
+        $0.components(separatedBy: "```yaml\n").dropFirst()
     }
     return try names.sorted().map { try text(of: "config/" + $0) } + blocks.map { $0.components(separatedBy: "```")[0] }
 }
@@ -79,7 +85,7 @@ struct ManualTests {
     }
 
     @Test func theManualNamesEveryKeyAndWord() throws {
-        let spans = try text(of: "docs/configuration.md").matches(of: /`([^`\n]+)`/)
+        let spans = try configurationPages().joined().matches(of: /`([^`\n]+)`/)
         let named = Set(spans.flatMap { $0.1.matches(of: /\w+/).map { String($0.0) } })
         #expect(Set((Array(Self.keys.values) + Self.words.values).joined()).subtracting(named) == [])
     }
