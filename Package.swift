@@ -95,6 +95,11 @@ let package = Package(
     ]
 )
 
+// `swift test --filter` still compiles every test. This names the only test targets to build, with commas between them.
+if let wanted = Context.environment["SYNCD_TESTS"]?.split(separator: ",").map(String.init) {
+    package.targets.removeAll { $0.isTest && !wanted.contains($0.name) }
+}
+
 // It links only with libFuzzer, so only scripts/fuzz asks for it.
 if Context.environment["SYNCD_FUZZ"] != nil {
     // Optimizing these under the sanitizers takes longer than the fuzzing that it would speed up.
