@@ -17,8 +17,11 @@ struct Definition: Hashable {
 extension Shape {
     /// What holds no data of its own, and so can be dropped and made again.
     var derivedDefinitions: [Definition] {
-        entities.flatMap { indexes(of: $0) + searchDefinitions(of: $0) }
-            + ends.filter { $0.links.side == 0 }.flatMap(indexes(of:)) + ends.filter(\.isPairwise).map(view(of:))
+        var all: [Definition] = []
+        for entity in entities { all += indexes(of: entity) + searchDefinitions(of: entity) }
+        for end in ends where end.links.side == 0 { all += indexes(of: end) }
+        for end in ends where end.isPairwise { all.append(view(of: end)) }
+        return all
     }
 
     func table(of entity: EntityShape, hasPrimaryKey: Bool = true) -> Definition {
