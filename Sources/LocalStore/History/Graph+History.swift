@@ -1,7 +1,9 @@
 extension Graph {
     func advanceVersion() throws {
         state.version = journal.version
-        try connection.cached("INSERT OR REPLACE INTO _versions VALUES (?, ?)").with(state.version, Int(now)).run()
+        try connection.cached("INSERT OR REPLACE INTO _versions (version, moment) VALUES (?, ?)").with(
+            state.version, Int(now)
+        ).run()
     }
 
     /// Moves the horizon past the versions made before `moment`, and queues the deleted rows behind it for purging.

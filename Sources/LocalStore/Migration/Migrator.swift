@@ -8,14 +8,19 @@ enum Migrator {
         -> Migration
     {
         let isBlank = try connection.integer("PRAGMA application_id") == 0
-        if try !isBlank && StoreView(connection).header().modelFingerprint == setup.model.fingerprint
+        let isUpgraded = try !isBlank && connection.isUpgraded()
+        if try isUpgraded && StoreView(connection).header().modelFingerprint == setup.model.fingerprint
             && FeedChange(connection, to: setup.feeds).isEmpty
         {
             return Migration()
         }
         return try connection.writeRestarting(commit: !dryRun) { rejections in
-            if isBlank { try connection.execute(StoreFile.ownTables) }
-            let migration = try apply(setup, on: connection, rejections: rejections)
+            if isBlank { try connection.execute(StoreFile.firstTables) }
+            if !isUpgraded { try Upgrade.run(on: connection) }
+            var migration = try apply(setup, on: connection, rejections: rejections)
+            if !isUpgraded && !isBlank {
+                migration.steps.insert("upgrade the store to format \(StoreFile.format)", at: 0)
+            }
             guard migration.losses.isEmpty || allowLoss || dryRun else {
                 throw Failure(
                     .dataLoss, "the changed model would lose \(migration.losses.joined(separator: "; "))",

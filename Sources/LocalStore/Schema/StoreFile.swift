@@ -8,12 +8,12 @@ enum StoreFile {
     /// "sync".
     static let applicationID: Int64 = 0x7379_6e63
     /// Raised whenever an earlier release could misread the file.
-    static let format: Int64 = 1
+    static let format: Int64 = 2
 
     private static let walLimit = 8 << 20
 
-    /// `docs/architecture.md` says what each table is for.
-    static let ownTables = """
+    /// Format 1, from which `Upgrade` goes on. `docs/architecture.md` says what each table is for.
+    static let firstTables = """
         CREATE TABLE _state (identity INTEGER, seed INTEGER, version INTEGER, horizon INTEGER, model INTEGER,
             next_node INTEGER, next_stamp INTEGER);
         INSERT INTO _state VALUES (random(), random(), 0, 0, 0, 1, 1);
@@ -38,7 +38,7 @@ enum StoreFile {
         CREATE TABLE _digests (id INTEGER PRIMARY KEY, slots BLOB);
         CREATE TABLE _versions (version INTEGER PRIMARY KEY, moment INTEGER);
         PRAGMA application_id = \(applicationID);
-        PRAGMA user_version = \(format);
+        PRAGMA user_version = 1;
         """
 
     /// Opens the writer's connection. It changes nothing in a file that it refuses.
