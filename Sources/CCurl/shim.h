@@ -30,6 +30,18 @@ static inline const char *syncd_curl_text(CURL *handle, CURLINFO info) {
     return value;
 }
 
+static inline struct curl_slist *syncd_curl_list(CURL *handle, CURLINFO info) {
+    struct curl_slist *value = NULL;
+    curl_easy_getinfo(handle, info, &value);
+    return value;
+}
+
+static inline CURLcode syncd_curl_set_debugger(CURL *handle, curl_debug_callback value) {
+    return curl_easy_setopt(handle, CURLOPT_DEBUGFUNCTION, value);
+}
+
+static const long SYNCD_CURLAUTH_DIGEST = CURLAUTH_DIGEST;
+
 /// O_PATH, which Swift's Glibc module lacks.
 #include <fcntl.h>
 static const int SYNCD_O_PATH = __O_PATH;

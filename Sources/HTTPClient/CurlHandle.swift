@@ -70,6 +70,24 @@ final class CurlHandle: @unchecked Sendable {
         syncd_curl_set_pointer(easy, CURLOPT_COPYPOSTFIELDS, body + [0])
     }
 
+    /// libcurl shows the headers that it makes only to a debugger.
+    func noteSentHeaders() {
+        set(CURLOPT_VERBOSE, 1)
+        syncd_curl_set_pointer(easy, CURLOPT_DEBUGDATA, Unmanaged.passUnretained(reception).toOpaque())
+        syncd_curl_set_debugger(easy) { _, kind, start, count, context in
+            guard kind == CURLINFO_HEADER_OUT, let context else { return 0 }
+            let reception = Unmanaged<Reception>.fromOpaque(context).takeUnretainedValue()
+            reception.note(sentHeaders: ByteSlice(unsafe: start, count: count))
+            return 0
+        }
+    }
+
+    var cookies: [HTTPCookie] {
+        guard let list = syncd_curl_list(easy, CURLINFO_COOKIELIST) else { return [] }
+        defer { curl_slist_free_all(list) }
+        return sequence(first: list) { $0.pointee.next }.map { HTTPCookie(line: String(cString: $0.pointee.data)) }
+    }
+
     var hasAuthorityDirectory: Bool { syncd_curl_text(easy, CURLINFO_CAPATH) != nil }
 
     func start() { curl_multi_add_handle(multi, easy) }
@@ -85,6 +103,7 @@ final class CurlHandle: @unchecked Sendable {
             return .failure(HTTPError(.invalid, String(cString: curl_multi_strerror(status))))
         }
         guard let code = curl_multi_info_read(multi, &count)?.pointee.data.result else { return nil }
+        reception.settleHead()
         if code == CURLE_OK { return .success(()) }
         let errno = Int32(truncatingIfNeeded: syncd_curl_number(easy, CURLINFO_OS_ERRNO))
         return .failure(HTTPError(code, errno: errno, detail: String(cString: errorText)))

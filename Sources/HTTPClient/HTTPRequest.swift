@@ -7,6 +7,9 @@ package struct HTTPRequest: Sendable, Equatable {
     /// The longest silence, connecting included. Nil waits for ever.
     package var timeout: Duration?
     package var tls = TLSSettings()
+    package var authorization: HTTPAuthorization?
+    /// The cookies to choose from by the URL. Unless it is nil, the response's head has them as they are afterwards.
+    package var cookies: [HTTPCookie]?
 
     package init(
         method: String = "GET", url: String, headers: HTTPHeaders = [:], body: [UInt8]? = nil,
@@ -40,6 +43,10 @@ package struct TLSSettings: Sendable, Equatable {
 package struct HTTPHead: Sendable, Equatable {
     package var status: Int
     package var headers: HTTPHeaders
+    /// See `HTTPRequest.cookies`.
+    package var cookies: [HTTPCookie] = []
+    /// The `Authorization` header that libcurl made of a `basic` one. It is a secret that the server may echo.
+    package var sentAuthorization: String?
 
     package init(status: Int, headers: HTTPHeaders = [:]) {
         self.status = status

@@ -36,7 +36,7 @@ package final class HTTPSession {
         defer { withExtendedLifetime(socket) { handle.stop() } }
         let cancellation = cancellation ?? Cancellation()
         return try cancellation.during {
-            try receive(timeout: request.timeout, cancellation: cancellation, onHead: onHead, onBody: onBody)
+            try receive(request, cancellation: cancellation, onHead: onHead, onBody: onBody)
         } onCancel: { [handle] in
             handle.wake()
         }
@@ -63,15 +63,16 @@ package final class HTTPSession {
     }
 
     private func receive(
-        timeout: Duration?, cancellation: Cancellation, onHead: (HTTPHead) throws -> Void,
+        _ request: HTTPRequest, cancellation: Cancellation, onHead: (HTTPHead) throws -> Void,
         onBody: (ByteSlice) throws -> Void
     ) throws -> HTTPHead {
-        let reception = handle.reception
+        let (reception, timeout) = (handle.reception, request.timeout)
         var head: HTTPHead?
         var lastActivity = ContinuousClock.now
         while !cancellation.isCancelled {
             let outcome = handle.advance()
-            if head == nil, let complete = reception.head {
+            if head == nil, var complete = reception.head {
+                if request.cookies != nil { complete.cookies = handle.cookies }
                 head = complete
                 try onHead(complete)
             }
@@ -116,13 +117,17 @@ package final class HTTPSession {
         handle.set(CURLOPT_BUFFERSIZE, 1 << 17)
         // "Name:" takes away a header of libcurl's own, and "Name;" sends an empty one.
         let lines = request.headers.fields.map { $0.value.isEmpty ? "\($0.name);" : "\($0.name): \($0.value)" }
-        let unwanted = ["Expect", "Content-Type"].filter { request.headers[$0] == nil }
+        var unwanted = ["Expect", "Content-Type"].filter { request.headers[$0] == nil }
+        // libcurl 7.88 would sign these as headers, though it sends neither.
+        if case .aws = request.authorization { unwanted = [] }
         handle.set(headerLines: lines + unwanted.map { "\($0):" })
         if request.body != nil || ["POST", "PUT", "PATCH"].contains(request.method) {
             handle.set(body: request.body ?? [])
         }
         if request.method == "HEAD" { handle.set(CURLOPT_NOBODY, 1) }
         handle.set(CURLOPT_CUSTOMREQUEST, request.method)
+        handle.set(authorization: request.authorization)
+        handle.set(cookies: request.cookies)
         configure(request.tls)
     }
 

@@ -75,6 +75,12 @@ package struct HTTPURL: Sendable, Hashable {
         if kept.count < pairs.count { query = kept.isEmpty ? nil : kept.joined(separator: "&") }
     }
 
+    /// Spells and orders the query as AWS does for a signature.
+    package mutating func sortParameters() {
+        let encoded = parameters.map { (Self.encode($0.name.utf8), Self.encode($0.value.utf8)) }
+        query = encoded.isEmpty ? nil : encoded.sorted(by: <).map { "\($0)=\($1)" }.joined(separator: "&")
+    }
+
     private var pairs: [Substring] { query?.split(separator: "&") ?? [] }
 
     private static func parameter(_ pair: Substring) -> (name: String, value: String) {
@@ -84,16 +90,23 @@ package struct HTTPURL: Sendable, Hashable {
         return (halves[0], halves.count > 1 ? halves[1] : "")
     }
 
-    /// Percent-encodes all but letters, digits and `-._~`, or all but what `keeps`.
-    package static func encode(_ bytes: some Sequence<UInt8>, keeps: (UInt8) -> Bool = isUnreserved) -> String {
-        let digits = Array("0123456789ABCDEF".utf8)
+    /// Percent-encodes all but letters, digits and `-._~`.
+    package static func encode(_ bytes: some Sequence<UInt8>) -> String {
+        let characters = bytes.map(CChar.init(truncatingIfNeeded:))
+        // libcurl takes at most 8 MB at once.
+        return stride(from: 0, to: characters.count, by: 1 << 20).map { start in
+            let piece = Array(characters[start...].prefix(1 << 20))
+            guard let encoded = curl_easy_escape(nil, piece, Int32(piece.count)) else { return "" }
+            defer { curl_free(encoded) }
+            return String(cString: encoded)
+        }.joined()
+    }
+
+    /// The same, but for the bytes that it `keeps`.
+    package static func encode(_ bytes: some Sequence<UInt8>, keeps: (UInt8) -> Bool) -> String {
         var encoded: [UInt8] = []
         for byte in bytes {
-            if keeps(byte) {
-                encoded.append(byte)
-            } else {
-                encoded += [UInt8(ascii: "%"), digits[Int(byte >> 4)], digits[Int(byte & 15)]]
-            }
+            if keeps(byte) { encoded.append(byte) } else { encoded += encode([byte]).utf8 }
         }
         return String(decoding: encoded, as: UTF8.self)
     }
@@ -104,14 +117,9 @@ package struct HTTPURL: Sendable, Hashable {
 
     /// Undoes percent-encoding, and leaves a bad escape as it is.
     package static func decode(_ text: String) -> String {
-        var rest = Array(text.utf8)[...]
-        var decoded: [UInt8] = []
-        while let byte = rest.popFirst() {
-            let digits = byte == UInt8(ascii: "%") ? rest.prefix(2) : []
-            let values = digits.compactMap { $0 < 0x80 ? Character(Unicode.Scalar($0)).hexDigitValue : nil }
-            decoded.append(values.count == 2 ? UInt8(values[0] * 16 + values[1]) : byte)
-            if values.count == 2 { rest.removeFirst(2) }
-        }
-        return String(decoding: decoded, as: UTF8.self)
+        var count: Int32 = 0
+        guard let decoded = curl_easy_unescape(nil, text, Int32(clamping: text.utf8.count), &count) else { return text }
+        defer { curl_free(decoded) }
+        return String(decoding: UnsafeRawBufferPointer(start: decoded, count: Int(count)), as: UTF8.self)
     }
 }

@@ -10,11 +10,25 @@ final class Reception {
     var body = ByteBuffer()
     /// Set by each callback, and cleared by whoever keeps the time.
     var wasActive = false
+    /// Whether libcurl may answer a challenge and ask again. A head is then final only once a body or the end follows.
+    var expectsChallenge = false
     private var partial = HTTPHead(status: 0)
+    private var unsettled: HTTPHead?
+    private var sentAuthorization: String?
 
     func reset() {
         (head, headBytes, partial) = (nil, 0, HTTPHead(status: 0))
+        (expectsChallenge, unsettled, sentAuthorization) = (false, nil, nil)
         body.removeAll()
+    }
+
+    func settleHead() { if head == nil { head = unsettled } }
+
+    func note(sentHeaders bytes: ByteSlice) {
+        let name = "Authorization: "
+        for line in bytes.string.split(whereSeparator: \.isNewline) where line.hasPrefix(name) {
+            sentAuthorization = String(line.dropFirst(name.count))
+        }
     }
 
     /// Gives false to end the transfer.
@@ -26,7 +40,9 @@ final class Reception {
         guard head == nil else { return true }
         let line = Self.trimmed(bytes)
         if line.isEmpty {
-            if partial.status >= 200 { head = partial }
+            partial.sentAuthorization = sentAuthorization
+            if partial.status >= 200 { unsettled = partial }
+            if !expectsChallenge { settleHead() }
             partial = HTTPHead(status: 0)
         } else if partial.status == 0 {
             partial.status = line.string.split(separator: " ").dropFirst().first.flatMap { Int($0) } ?? 0
@@ -40,6 +56,7 @@ final class Reception {
 
     func receive(body bytes: ByteSlice) {
         wasActive = true
+        settleHead()
         body.append(bytes)
     }
 
