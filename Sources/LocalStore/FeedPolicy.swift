@@ -4,6 +4,12 @@ import SyncdModel
 package struct FeedPolicy: Sendable, Equatable {
     package enum OnReject: String, Sendable, CaseIterable { case skip, clear, fail }
 
+    /// The changes of a parent that make its parts due.
+    package enum Watched: Sendable, Equatable {
+        case row
+        case columns([String])
+    }
+
     package var name: String
     /// Stands for the request, the mapping and the entities that it fills. A new one voids the checkpoints.
     package var fingerprint: UInt64 = 0
@@ -11,6 +17,11 @@ package struct FeedPolicy: Sendable, Equatable {
     package var entities: Set<Int> = []
     /// The entity of its `for_each`.
     package var parentEntity: Int?
+    /// Whether listed values or windows split it into parts.
+    package var isSplit = false
+    /// Whether the rows that it sends are its parents too.
+    package var recurses = false
+    package var watched: Watched?
     package var prunes = true
     /// `missing: keep`.
     package var keepsMissing = false
@@ -21,6 +32,9 @@ package struct FeedPolicy: Sendable, Equatable {
     package var shrinkWait: Duration? = .seconds(6 * 3600)
 
     package init(name: String) { self.name = name }
+
+    /// Whether it can have any other number of parts than one.
+    package var hasParts: Bool { parentEntity != nil || isSplit }
 }
 
 extension Failure.Code {
@@ -31,10 +45,19 @@ extension Failure.Code {
     package static let shrinkGuard = Self(rawValue: "shrink_guard")
     /// Every record was rejected, or one was under `on_reject: fail`.
     package static let rejected = Self(rawValue: "rejected")
+    /// The other parts of a feed are stored, but not this one (`on_error: keep`).
+    package static let partFailed = Self(rawValue: "part_failed")
     /// A `deny` rule stopped a batch delete.
     package static let denied = Self(rawValue: "denied")
     /// The model has changed in a way that would lose data.
     package static let dataLoss = Self(rawValue: "data_loss")
     /// The store's model is not the one that the caller has.
     package static let modelChanged = Self(rawValue: "model_changed")
+}
+
+extension Failure {
+    /// Why a feed is failing although its refresh was stored.
+    package static func partsFailed(_ count: Int) -> Failure {
+        Failure(.partFailed, "\(counted(count, "part")) could not be fetched")
+    }
 }

@@ -18,6 +18,8 @@ package struct MergeResult: Sendable, Equatable {
     package var cleared = 0
     package var held = 0
     package var denied = 0
+    /// The feed's parts whose last fetch failed, in this refresh or an earlier one.
+    package var failedParts = 0
     package var problems: [Problem] = []
 }
 
@@ -29,7 +31,11 @@ package struct FetchBasis: Sendable {
     /// For a `for_each`, the rows that other feeds send, in key order.
     package let parents: [Parent]
     /// Moves when the model, the feed or a batch delete voids the checkpoints.
-    let generation: Int
+    package let generation: Int
+    /// The store's version, up to which the fetch knows of changed parents.
+    package var version = 0
+    /// The names of the model's entities, by the indexes that the fetch uses.
+    var entities: [String] = []
 
     package init(feed: String, checkpoints: [[UInt8]: Checkpoint] = [:], parents: [Parent] = [], generation: Int = 0) {
         self.feed = feed

@@ -83,15 +83,17 @@ package final class Store: Sendable {
         }
     }
 
-    /// Applies one refresh, and notes its success at the moment `now`, when its fetch began.
+    /// Applies one refresh, whose fetch began at `now`. If it `confirms` the whole feed, that is its last success.
     /// Throws `model_changed` if `basis` no longer holds; the caller then fetches again.
     package func merge(
-        _ spool: Spool, basis: FetchBasis, now: Int64, force: Bool = false, cancellation: Cancellation? = nil
+        _ spool: Spool, basis: FetchBasis, now: Int64, force: Bool = false, confirms: Bool = true,
+        cancellation: Cancellation? = nil
     ) throws(Failure) -> MergeResult {
         try StoreFile.explaining(path) {
             try write { writer in
                 func merge() throws -> MergeResult {
-                    try writer.merge(spool, basis: basis, now: now, force: force, cancellation: cancellation)
+                    try writer.merge(
+                        spool, basis: basis, now: now, force: force, confirms: confirms, cancellation: cancellation)
                 }
                 return try spool.recordCount < Self.largeSpool ? merge() : writingBehind([path + "-wal", path], merge)
             }

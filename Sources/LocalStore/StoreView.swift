@@ -63,8 +63,10 @@ package struct StoreView {
 
     func basis(for policy: FeedPolicy, catalog: Catalog) throws -> FetchBasis {
         let feed = try FeedTable(connection).named(policy.name)
+        let parts = PartTable(connection)
+        let checkpoints = try parts.ids(feed: feed.id).map { try (parts.key(of: $0), parts.checkpoint(of: $0)) }
         return FetchBasis(
-            feed: feed.name, checkpoints: try PartTable(connection).all(feed: feed.id).mapValues(\.checkpoint),
+            feed: feed.name, checkpoints: Dictionary(uniqueKeysWithValues: checkpoints),
             parents: try policy.parentEntity.map { try parents(in: $0, for: feed.id, catalog: catalog) } ?? [],
             generation: feed.generation)
     }

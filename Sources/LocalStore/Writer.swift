@@ -10,22 +10,24 @@ struct Writer {
     let setup: Store.Setup
     let catalog: Catalog
 
-    func merge(_ spool: Spool, basis: FetchBasis, now: Int64, force: Bool, cancellation: Cancellation?) throws
-        -> MergeResult
-    {
+    func merge(
+        _ spool: Spool, basis: FetchBasis, now: Int64, force: Bool, confirms: Bool, cancellation: Cancellation?
+    ) throws -> MergeResult {
         let feeds = FeedTable(connection)
         let feed = try feeds.named(basis.feed)
         guard feed.generation == basis.generation, let policy = setup.feeds.first(where: { $0.name == feed.name })
         else {
             throw Failure.modelChanged
         }
+        spool.renumberEntities(from: basis.entities, to: setup.model)
         // A refresh that brings no record loses nothing in a power cut but its time of success, and so waits for no disk.
         let isIdle = spool.recordCount == 0 && spool.parts.allSatisfy { $0.part.coverage == .partial }
-        let isDurable = !isIdle || policy.parentEntity != nil || setup.model.entities.contains { $0.expiry != nil }
+        let isDurable = !isIdle || policy.hasParts || setup.model.entities.contains { $0.expiry != nil }
         do {
             return try transaction(now: now, isDurable: isDurable, cancellation: cancellation) { graph, known in
                 var result = MergeResult(rejected: spool.rejected, cleared: spool.cleared, problems: spool.problems)
                 try connection.use(spool.recordCount < Self.hugeSpool ? .roomy : .modest)
+                graph.watch.writer = feed.id
                 let firstStamp = graph.state.nextStamp
                 let applied = try apply(
                     spool, feed: feed, policy: policy, graph: graph, rejections: known, force: force)
@@ -40,7 +42,10 @@ struct Writer {
                 result.problems = Array((result.problems + applied.problems).prefix(Problem.reportLimit))
                 result.problems += try graph.cardinalityProblems(limit: Problem.reportLimit - result.problems.count)
                 try graph.reportStanding(of: feed.id, in: &result)
-                try feeds.noteSuccess(feed.id, at: now)
+                if policy.hasParts { result.failedParts = try graph.parts.failedCount(feed: feed.id) }
+                if policy.parentEntity != nil { try graph.watch.forget(upTo: basis.version, for: feed.id) }
+                if confirms { try feeds.noteSuccess(feed.id, at: now) }
+                try feeds.noteMerged(feed.id, failedParts: result.failedParts)
                 try graph.close(history: setup.history)
                 result.entities = graph.countsByName
                 return result
@@ -77,6 +82,7 @@ struct Writer {
         try connection.writeRestarting(isDurable: isDurable) { rejections in
             let graph = try Graph(connection, catalog: catalog, now: now, cancellation: cancellation)
             graph.avoid(rejections)
+            try graph.watch.add(setup.feeds, shape: catalog.shape)
             // Sorting an index takes long in one call. The commit or rollback comes after this has ended.
             let interruption = connection.interrupt(every: 100_000) { cancellation?.isCancelled == true }
             defer { withExtendedLifetime(interruption) {} }

@@ -6,7 +6,7 @@ extension Graph {
         var node = try nodes.load(id)
         guard let index = node.claimIndex(feed), node.claims[index].isListed else { return }
         if shape.entities[node.entity].isUnrelated, node.isVisible, node.claims.count == 1, !keepingRow,
-            parentEntities[feed] == nil
+            !feedsWithParts.contains(feed)
         {
             // Nothing else can bear on this row or depend on it, and its values need not be read.
             node.claims[0].values = []

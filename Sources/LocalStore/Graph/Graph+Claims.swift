@@ -83,6 +83,7 @@ extension Graph {
         guard !changed.isEmpty else { return }
         try rows(entity.index).update(id, columns: changed, from: after)
         try journal.noteUpdated(id, entity: entity.index)
+        try watch.note(id, entity: entity.index, columns: changed)
         if entity.unique.contains(where: { $0.contains(where: changed.contains) }) {
             uniqueChanges.note(id, entity: entity.index, former: journal.isNew(id) ? nil : before)
         }
@@ -118,7 +119,7 @@ extension Graph {
         try digests.edit(id) { $0 = nil }
         guard claim.isListed else { return }
         listedChanges[claim.feed, default: 0] -= 1
-        if parentEntities[claim.feed] != nil { try parts.unlistEverywhere(id) }
+        if feedsWithParts.contains(claim.feed) { try parts.unlistEverywhere(id) }
     }
 
     func bringUpToDate(_ node: inout Node) throws {

@@ -52,6 +52,7 @@ extension Graph {
         node.state = duplicates.contains(node.id) ? .duplicate : []
         try rows(node.entity).delete(node.id)
         try journal.noteDeleted(node.id, entity: node.entity)
+        try watch.noteRemoved(node.id, entity: node.entity)
     }
 
     private func apply(_ departures: Departures) throws {

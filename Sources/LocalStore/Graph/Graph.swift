@@ -30,6 +30,8 @@ final class Graph {
     let firstFreshNode: Int
     /// The entity of each `for_each` feed.
     var parentEntities: [Int: Int]
+    var feedsWithParts: Set<Int>
+    var watch: ParentWatch
     /// Off in a migration, where a row that goes counts as a loss.
     var expires = true
     /// How the count of listed rows has moved, by feed.
@@ -81,6 +83,8 @@ final class Graph {
         journal = Journal(nodes: nodes, entityCount: shape.entities.count, version: state.version + 1)
         firstFreshNode = state.nextNode
         parentEntities = try FeedTable(connection).parentEntities()
+        feedsWithParts = try FeedTable(connection).feedsWithParts()
+        watch = ParentWatch(connection, version: state.version + 1)
         rowTables = Array(repeating: nil, count: shape.entities.count)
         linkTables = Array(repeating: nil, count: shape.ends.count)
     }

@@ -96,12 +96,14 @@ extension Graph {
                 try journal.isVisible(source) && journal.isVisible(pair.target) && links(end).shows(source, pair.target)
             guard shows != didShow else { continue }
             try journal.noteUpdated(source, entity: end.entity)
+            try watch.note(source, entity: end.entity, columns: [])
             try journal.noteRelinked(pair.target)
         }
         for (item, before) in linkChanges.orders where try journal.isVisible(item.node) {
             let end = shape.ends[item.end]
             guard try order(of: item.node, at: end, among: journal.isVisible) != before else { continue }
             try journal.noteUpdated(item.node, entity: end.entity)
+            try watch.note(item.node, entity: end.entity, columns: [])
         }
         for link in linkChanges.fromNewRows where try journal.isVisible(link.source) {
             try journal.noteRelinked(link.target)

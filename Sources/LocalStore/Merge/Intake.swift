@@ -5,10 +5,11 @@ import SyncdModel
 final class Intake {
     /// What one part said at its top level.
     struct Listing {
-        let part: Part
         /// Whether its pages shifted while they were read (rule 3).
         var isUnstable: Bool
-        /// The entries that it listed, in order. Only a `for_each` keeps them.
+        /// Whether one of its records was rejected.
+        var hasRejected = false
+        /// The entries that it listed, in order. Only a feed with parts keeps them.
         var mentions: [(entry: UInt32, kind: Spool.RecordKind)] = []
     }
 
@@ -26,6 +27,7 @@ final class Intake {
     private(set) var rebirths: [Int: Int] = [:]
     /// The attributes to store as null, by entry.
     private(set) var clearings: [Int: Set<Int>] = [:]
+    /// One for each of the spool's parts.
     private(set) var listings: [Listing] = []
     /// Whether a listed row can stay listed without being mentioned.
     private(set) var keepsUnmentioned = false
@@ -48,7 +50,7 @@ final class Intake {
         }
         self.graph = graph
         self.feed = feed.id
-        keepsMentions = policy.parentEntity != nil
+        keepsMentions = policy.hasParts
         searches = Array(repeating: nil, count: graph.shape.entities.count)
         let isWhole = policy.prunes && !keepsMentions && spool.parts.contains { $0.part.coverage == .complete }
         isPreloaded = isWhole || spool.recordCount > feed.listed / 16
@@ -64,7 +66,9 @@ final class Intake {
             clearings[index] = clearing.attributes
             table.entries[index].flags.insert(.repeated)
         }
-        keepsUnmentioned = !policy.prunes || listings.contains { $0.isUnstable || $0.part.coverage == .partial }
+        keepsUnmentioned =
+            !policy.prunes || !spool.keptParts.isEmpty || listings.contains(where: \.isUnstable)
+            || spool.parts.contains { $0.part.coverage == .partial }
     }
 
     /// The node that the store has for an entry's key, or 0.
@@ -112,8 +116,9 @@ final class Intake {
         var skipped = rejections.skipped[...]
         let (seed, hasRejections) = (graph.state.seed, !rejections.reasons.isEmpty)
         var (offset, page, furthest) = (0, 0, -1)
+        listings.reserveCapacity(spool.parts.count)
         for (part, end) in spool.parts {
-            var listing = Listing(part: part, isUnstable: part.isUnstable)
+            var listing = Listing(isUnstable: part.isUnstable)
             let firstPage = page + 1
             while offset < end {
                 if hasRejections, skipped.first?.lowerBound == offset {
@@ -128,6 +133,7 @@ final class Intake {
                 if !isPreloaded { _ = try node(of: index, entity: record.entity, key: record.key) }
                 let kind =
                     hasRejections && record.kind == .record && rejections.reasons[key] != nil ? .rejected : record.kind
+                if kind == .rejected { listing.hasRejected = true }
                 let hash = kind == .record ? DigestSlot.hash(of: record.body, seed: seed) : 0
                 take(kind, at: offset, index: index, hash: hash, isListed: record.depth == 0)
                 if record.depth == 0 {

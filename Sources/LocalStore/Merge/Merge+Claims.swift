@@ -178,16 +178,12 @@ extension Merge {
         guard intake.keepsUnmentioned || intake.hasRejected, old.isSent else { return false }
         if entry.flags.contains(.rejected) { return true }
         if old.isListed, entry.flags.isDisjoint(with: [.listed, .tombstoned]), intake.keepsUnmentioned { return true }
-        if parentEntity != nil, try isListedByUnchangedParent(node) { return true }
+        if policy.hasParts, try !silentParts(listing: node.id).isEmpty { return true }
         return try graph.enclosers(of: ClaimID(node: node.id, feed: feed.id)).contains { encloser in
             let key = try graph.keyHash(of: graph.nodes.load(encloser.node))
             let flags = intake.table.existingIndex(of: key).map { intake.table.entries[$0].flags } ?? []
             return flags.isDisjoint(with: [.seen, .tombstoned])
         }
-    }
-
-    private func isListedByUnchangedParent(_ node: Node) throws -> Bool {
-        try graph.parts.listing(ClaimID(node: node.id, feed: feed.id)).contains(where: silentParts.contains)
     }
 
     /// Gives false, having rejected the record, if it takes back a required attribute that no other feed gives.

@@ -33,12 +33,10 @@ final class Merge {
     var hasChanges = false
     /// Whether a record was not stored only because another feed has a newer `version`.
     var hasSetAside = false
-    /// The stored parts, by `Part.id`.
-    let storedParts: [[UInt8]: PartTable.Row]
-    /// Those of them that brought no record, and go on listing what they did.
-    let silentParts: Set<Int>
-    /// The parts that this refresh no longer has.
-    var formerParts: [(key: [UInt8], id: Int)] = []
+    /// The stored parts that the spool speaks for, once that has been asked. The others go on listing what they did.
+    var knownSpokenParts: Set<Int>?
+    /// The stored parts that the feed no longer has.
+    var formerParts: [Int] = []
     /// Claims that have taken back a required relationship, which the other side may yet state.
     var takenBack: [(node: Int, key: KeyHash, end: End)] = []
 
@@ -55,12 +53,6 @@ final class Merge {
         intake = try Intake(spool, feed: feed, policy: policy, graph: graph, rejections: rejections)
         composer = Composer(spool, intake: intake, shape: graph.shape)
         firstStamp = graph.state.nextStamp
-        let stored = try graph.parts.all(feed: feed.id)
-        storedParts = stored
-        silentParts = Set(
-            intake.listings.filter { $0.part.coverage == .partial && $0.mentions.isEmpty }.compactMap {
-                stored[$0.part.id]?.id
-            })
     }
 
     /// Writes the claims and links. It gives the indexes that were dropped for speed, to be made again once this

@@ -79,21 +79,23 @@ struct FeedChange {
             try FeedTable(connection).outdate(id)
             try graph.digests.voidHashes(feed: id)
             steps.append("fetch the feed \(policy.name) anew")
-            guard policy.parentEntity != nil, graph.parentEntities[id] == nil else { continue }
+            guard policy.hasParts, !graph.feedsWithParts.contains(id) else { continue }
             // What it listed as a plain feed becomes the list of a parent that its next refresh will not have.
             let part = try graph.parts.save(Checkpoint(), feed: id, key: [])
             for node in try listedNodes(of: id, in: graph) { try graph.parts.list(node, part: part) }
         }
         graph.parentEntities = try FeedTable(connection).parentEntities()
+        graph.feedsWithParts = try FeedTable(connection).feedsWithParts()
         return steps
     }
 
     /// Its rows stay, unsent, until another feed sends them or `syncd delete` removes them.
     private func retire(_ feed: FeedTable.Row, in graph: Graph) throws {
         for node in try listedNodes(of: feed.id, in: graph) { try graph.unlist(node, feed: feed.id, keepingRow: true) }
-        for part in try graph.parts.all(feed: feed.id).values { try graph.parts.delete(part.id) }
-        try connection.cached("UPDATE _feeds SET position = NULL, parent_entity = NULL, report = NULL WHERE id = ?")
-            .with(feed.id).run()
+        for part in try graph.parts.ids(feed: feed.id) { try graph.parts.delete(part) }
+        try graph.watch.forget(upTo: .max, for: feed.id)
+        let cleared = "position = NULL, parent_entity = NULL, has_parts = 0, recurses = 0, report = NULL"
+        try connection.cached("UPDATE _feeds SET \(cleared) WHERE id = ?").with(feed.id).run()
     }
 
     private func listedNodes(of feed: Int, in graph: Graph) throws -> [Int] {
@@ -105,12 +107,15 @@ struct FeedChange {
     private func save(_ policy: FeedPolicy, as id: Int?, position: Int) throws -> Int {
         let statement = try connection.cached(
             """
-            INSERT INTO _feeds (id, position, fingerprint, parent_entity, name, prunes) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-            ON CONFLICT DO UPDATE SET position = ?2, fingerprint = ?3, parent_entity = ?4, name = ?5, prunes = ?6
+            INSERT INTO _feeds (id, position, fingerprint, parent_entity, name, prunes, has_parts, recurses)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE
+            SET position = ?2, fingerprint = ?3, parent_entity = ?4, name = ?5, prunes = ?6, has_parts = ?7, recurses = ?8
             RETURNING id
             """)
         statement.bind(5, policy.name)
         statement.bind(6, policy.prunes ? 1 : 0)
+        statement.bind(7, policy.hasParts ? 1 : 0)
+        statement.bind(8, policy.recurses ? 1 : 0)
         let saved =
             try statement.with(id, position, Int(truncatingIfNeeded: policy.fingerprint), policy.parentEntity)
             .map { $0.int(0) }.first ?? 0

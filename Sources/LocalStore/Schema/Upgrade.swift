@@ -10,7 +10,8 @@ enum Upgrade {
 
     /// In the order in which they run.
     private static let steps: [Step] = [
-        addHistory
+        addHistory,
+        addParts,
     ]
 
     static func run(on connection: Connection) throws {

@@ -4,7 +4,7 @@ import SyncdPosix
 
 /// All that one refresh of one feed said, mapped and ready to merge. One thread uses it at a time.
 ///
-/// A spool is a series of parts: one for a plain feed, and one for each parent of a `for_each`. A part is a series
+/// A spool is a series of parts: one for each list that was asked for. A part is a series
 /// of pages, and a page a series of records. A record comes after the records nested in it.
 package final class Spool: @unchecked Sendable {
     package enum RecordKind: UInt8 {
@@ -20,18 +20,23 @@ package final class Spool: @unchecked Sendable {
 
     /// A place to rewind to.
     package struct Mark {
-        let offset: Int
-        let records: Int
-        let rejected: Int
-        let cleared: Int
-        let problems: Int
+        package let offset: Int
+        package let records: Int
+        package let rejected: Int
+        package let cleared: Int
+        package let problems: Int
     }
 
-    let bytes: SpillBuffer
+    @exclusivity(unchecked) package private(set) var bytes: SpillBuffer
+    private let directory: String
     @exclusivity(unchecked) private var header = ByteBuffer()
     /// Where each page starts.
     private(set) var pageStarts: [Int] = []
     private(set) var parts: [(part: Part, end: Int)] = []
+    /// The stored parts that were not due, by `StoredPart.row`. One that is neither here nor in `parts` is gone.
+    package var keptParts: [Int] = []
+    /// The index that each entity has now, if the model has changed since the records were mapped.
+    private(set) var entityIndexes: [Int]?
     @exclusivity(unchecked) package private(set) var recordCount = 0
     /// Records rejected while mapping, not counting what is nested in them.
     package var rejected = 0
@@ -45,6 +50,7 @@ package final class Spool: @unchecked Sendable {
 
     package init(directory: String, memoryLimit: Int = 1 << 20) {
         bytes = SpillBuffer(directory: directory, memoryLimit: memoryLimit)
+        self.directory = directory
     }
 
     /// Adds a record in the format of `RecordFormat.swift`. A listed one has depth 0. `path` is its JSON path.
@@ -86,23 +92,63 @@ package final class Spool: @unchecked Sendable {
 
     package func beginPage() { pageStarts.append(bytes.count) }
 
-    /// Says what the pages since the last part amount to. A parent without a part is no longer asked for.
+    /// Says what the pages since the last part amount to.
     package func endPart(_ part: Part) { parts.append((part, bytes.count)) }
 
-    /// Adds all of `other`, so that parents fetched side by side still merge in a fixed order.
+    /// Adds `count` records that a spool held earlier.
+    package func append(count: Int, from source: any ByteSource, in range: Range<Int>) throws {
+        try bytes.append(range, of: source)
+        recordCount += count
+    }
+
+    /// Adds all of `other`.
     package func append(contentsOf other: Spool) throws {
         let base = bytes.count
-        var buffer = ByteBuffer()
-        while bytes.count - base < other.bytes.count {
-            buffer.removeAll()
-            try other.bytes.read(at: bytes.count - base, upTo: 1 << 18, into: &buffer)
-            try bytes.append(buffer.slice)
-        }
+        try bytes.append(0..<other.bytes.count, of: other.bytes)
         pageStarts += other.pageStarts.map { $0 + base }
         parts += other.parts.map { ($0.part, $0.end + base) }
         for problem in other.problems { report(problem) }
         recordCount += other.recordCount
         rejected += other.rejected
         cleared += other.cleared
+    }
+
+    /// Puts the parts in the order of their `ranks`, so that those fetched side by side still merge in a fixed one.
+    package func sortParts(by ranks: [Int]) throws {
+        guard zip(ranks, ranks.dropFirst()).contains(where: { $0 > $1 }) else { return }
+        var firstPages: [Int] = [0]
+        for (_, end) in parts {
+            let first = firstPages[firstPages.count - 1]
+            firstPages.append(first + pageStarts[first...].prefix { $0 < end }.count)
+        }
+        let sorted = SpillBuffer(directory: directory)
+        var starts: [Int] = []
+        parts = try ranks.indices.sorted { ranks[$0] < ranks[$1] }.map { index in
+            let start = index == 0 ? 0 : parts[index - 1].end
+            starts += pageStarts[firstPages[index]..<firstPages[index + 1]].map { $0 - start + sorted.count }
+            try sorted.append(start..<parts[index].end, of: bytes)
+            return (parts[index].part, sorted.count)
+        }
+        (bytes, pageStarts) = (sorted, starts)
+    }
+
+    /// Follows a change of the model that has only moved the feed's entities.
+    func renumberEntities(from old: [String], to model: Model) {
+        guard entityIndexes == nil, !old.isEmpty, old != model.entities.map(\.name) else { return }
+        let indexes = old.map { model.entityIndex(named: $0) ?? 0 }
+        (entityIndexes, unreadEntities) = (indexes, Set(unreadEntities.map { indexes[$0] }))
+    }
+}
+
+extension SpillBuffer {
+    fileprivate func append(_ range: Range<Int>, of source: any ByteSource) throws {
+        var buffer = ByteBuffer()
+        for offset in stride(from: range.lowerBound, to: range.upperBound, by: 1 << 18) {
+            buffer.removeAll()
+            guard try source.fill(&buffer, from: offset, count: min(range.upperBound - offset, 1 << 18)) else {
+                throw Failure(.store, "the spool file ends early")
+            }
+            try append(buffer.slice)
+        }
     }
 }

@@ -17,12 +17,14 @@ package struct SpoolReader: ~Copyable {
     }
 
     private let source: any ByteSource
+    private let entityIndexes: [Int]?
     package let end: Int
     private var window = ByteBuffer()
     private var windowStart = 0
 
     package init(_ spool: Spool) {
         source = spool.bytes
+        entityIndexes = spool.entityIndexes
         end = spool.bytes.count
     }
 
@@ -31,10 +33,11 @@ package struct SpoolReader: ~Copyable {
         let length = Int(window.slice.load(at: offset - windowStart) as UInt64)
         try load(offset, count: length)
         var reader = ByteReader(window.slice.part(offset - windowStart + 8..<offset - windowStart + length))
-        let kind = reader.byte()
+        let (kind, entity) = (reader.byte(), reader.count())
         return Record(
             kind: Spool.RecordKind(rawValue: kind & ~Spool.sideListBit) ?? .record,
-            isInSideList: kind & Spool.sideListBit != 0, entity: reader.count(), depth: reader.count(),
+            isInSideList: kind & Spool.sideListBit != 0, entity: entityIndexes?[entity] ?? entity,
+            depth: reader.count(),
             path: reader.counted(), key: reader.counted(), body: reader.rest, end: offset + length)
     }
 

@@ -40,6 +40,16 @@ struct FeedTable {
         return Dictionary(uniqueKeysWithValues: try rows.map { ($0.int(0), $0.int(1)) })
     }
 
+    /// The ids of the feeds that keep `_listings`. Only a writer needs them, and a reader's store may lack the column.
+    func feedsWithParts() throws -> Set<Int> { try ids(where: "has_parts") }
+
+    func recursingFeeds() throws -> Set<Int> { try ids(where: "recurses") }
+
+    private func ids(where flag: String) throws -> Set<Int> {
+        guard try connection.isUpgraded() else { return [] }
+        return Set(try connection.cached("SELECT id FROM _feeds WHERE \(flag)").map { $0.int(0) })
+    }
+
     func records() throws -> [FeedRecord] {
         let sql = """
             SELECT name, listed, last_success, last_attempt, failures, error_code, error_message, error_hint, report,
@@ -61,11 +71,22 @@ struct FeedTable {
     }
 
     func noteSuccess(_ id: Int, at moment: Int64) throws {
-        let sql = """
-            UPDATE _feeds SET last_success = ?2, last_attempt = ?2, outdated = 0, small_since = NULL, failures = 0,
-            error_code = NULL, error_message = NULL, error_hint = NULL WHERE id = ?1
-            """
+        let sql =
+            "UPDATE _feeds SET last_success = ?2, last_attempt = ?2, outdated = 0, small_since = NULL WHERE id = ?1"
         try connection.cached(sql).with(id, Int(moment)).run()
+    }
+
+    /// A merge ends the feed's failing, unless some of its parts have failed.
+    func noteMerged(_ id: Int, failedParts: Int) throws {
+        let statement = try connection.cached(
+            """
+            UPDATE _feeds SET failures = iif(?2 IS NULL, 0, failures), error_code = ?2, error_message = ?3,
+            error_hint = NULL WHERE id = ?1 AND error_code IS NOT ?2
+            """)
+        let error = failedParts > 0 ? Failure.partsFailed(failedParts) : nil
+        statement.bind(2, stored: error.map { Value($0.code.rawValue) } ?? .null)
+        statement.bind(3, stored: error.map { Value($0.message) } ?? .null)
+        try statement.with(id).run()
     }
 
     func noteSmall(_ id: Int, since moment: Int64) throws {
@@ -87,8 +108,13 @@ struct FeedTable {
 
     /// Makes the next refresh a full one and due at once, and a fetch that is under way start again.
     func outdate(_ id: Int) throws {
+        try interrupt(id)
+        try PartTable(connection).outdateAll(feed: id)
+    }
+
+    /// The same, but for the parts that the caller has outdated alone.
+    func interrupt(_ id: Int) throws {
         try connection.cached("UPDATE _feeds SET generation = generation + 1, outdated = 1 WHERE id = ?").with(id).run()
-        try connection.cached("UPDATE _parts SET validators = NULL, cursor = NULL WHERE feed = ?").with(id).run()
     }
 
     private static func row(_ row: Statement) -> Row {
