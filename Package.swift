@@ -45,6 +45,7 @@ let package = Package(
         library(
             "SyncEngine",
             uses: ["Bytes", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
+        library("Inference", uses: ["Bytes", "HTTPClient", "JSONStream", "Model", "Posix", "SyncEngine"]),
         library(
             "Configuration",
             uses: [
@@ -59,8 +60,8 @@ let package = Package(
         .executableTarget(
             name: "syncd",
             dependencies: modules([
-                "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix",
-                "QueryServer", "SQLite", "SyncEngine",
+                "Bytes", "Configuration", "Hashing", "HTTPClient", "Inference", "JSONStream", "LocalStore", "Model",
+                "Posix", "QueryServer", "SQLite", "SyncEngine",
             ]),
             // With the Swift runtime linked in, the binary starts faster and runs where there is no toolchain.
             linkerSettings: [.unsafeFlags(["-static-stdlib"], .when(configuration: .release))]),
@@ -73,6 +74,12 @@ let package = Package(
             uses: ["Configuration", "JSONStream", "LocalStore", "Model", "SyncEngine", "TestSupport"]),
         tests("FleetTests", uses: ["HTTPClient", "syncd", "TestSupport"]),
         tests("HTTPClientTests", uses: ["HTTPClient", "Posix", "TestSupport"]),
+        tests(
+            "InferenceTests",
+            uses: [
+                "Bytes", "Configuration", "Inference", "JSONStream", "LocalStore", "Model", "Posix", "SyncEngine",
+                "TestSupport",
+            ]),
         tests("JSONStreamTests", uses: ["Bytes", "JSONStream", "TestSupport"]),
         tests("LocalStoreTests", uses: ["Bytes", "LocalStore", "Model", "Posix", "SQLite", "TestSupport"]),
         tests("ModelTests", uses: ["JSONStream", "Model", "TestSupport"]),

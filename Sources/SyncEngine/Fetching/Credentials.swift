@@ -112,7 +112,7 @@ struct Credentials: Sendable {
 
 extension HTTPURL {
     /// The user and password before the host, decoded.
-    var login: (user: String, password: String)? {
+    package var login: (user: String, password: String)? {
         guard let userInfo else { return nil }
         let user = userInfo.prefix { $0 != ":" }
         return (Self.decode(String(user)), Self.decode(String(userInfo.dropFirst(user.count + 1))))

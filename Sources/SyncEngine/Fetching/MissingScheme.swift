@@ -2,13 +2,13 @@ import Glibc
 import SyncdModel
 
 /// A URL that lacks its `https://` is a valid path, so the slip shows only when there is no such file.
-enum MissingScheme {
-    static let hint = "If it is meant as a URL, start it with `https://` or `http://`."
+package enum MissingScheme {
+    package static let hint = "If it is meant as a URL, start it with `https://` or `http://`."
 
     private static let domainEndings: Set<Substring> = ["com", "org", "net", "gov", "edu", "io", "dev", "app"]
 
     /// It leaves out the parts of a URL where secrets usually are.
-    static func failure(for path: String) -> Failure {
+    package static func failure(for path: String) -> Failure {
         let shown = path.prefix { $0 != "?" }.split(separator: "@").last ?? ""
         return Failure(.source, "there is no file \(shown)", hint: hint)
     }

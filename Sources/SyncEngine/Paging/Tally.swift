@@ -62,10 +62,10 @@ struct Tally {
 
 extension JSONLiteral {
     /// The ways to say that there is no next page. 0 is not one of them.
-    var isNothing: Bool { [.null, .boolean(false), .string(""), .array([]), .object([])].contains(self) }
+    package var isNothing: Bool { [.null, .boolean(false), .string(""), .array([]), .object([])].contains(self) }
 
     /// Nothing, or false in any spelling: the values that `has_more` and `error` take for no.
-    var saysNo: Bool {
+    package var saysNo: Bool {
         switch self {
         case .number(let text): text.withSlice { Scalar(.number, $0).saysNo }
         case .string(let text): text.withSlice { Scalar(.string, $0).saysNo }

@@ -1,4 +1,4 @@
-import SyncEngine
+import SyncdInference
 import SyncdModel
 import SyncdPosix
 

@@ -4,17 +4,17 @@ import SyncdModel
 import SyncdPosix
 
 /// The body of a page as UTF-8, and what to tell the user when it is not JSON.
-final class PageText: ByteSource {
-    let isNDJSON: Bool
+package final class PageText: ByteSource {
+    package let isNDJSON: Bool
     /// What the `charset` says, if syncd knows that name.
-    let statedEncoding: Mapping.Encoding?
+    package let statedEncoding: Mapping.Encoding?
     private let text: UTF8Source
     private let charset: String?
     private let cancellation: Cancellation?
 
     private static let ndjsonSuffixes = ["ndjson", "jsonl", "jsonlines", "json-lines", "ldjson"]
 
-    init(_ page: Page, mapping: Mapping, cancellation: Cancellation?) throws {
+    package init(_ page: Page, mapping: Mapping, cancellation: Cancellation?) throws {
         let parts = (page.contentType ?? "").lowercased().filter { $0 != " " && $0 != "\t" && $0 != "\"" }
             .split(separator: ";")
         let charset = parts.first { $0.hasPrefix("charset=") }.map { String($0.dropFirst("charset=".count)) }
@@ -29,7 +29,7 @@ final class PageText: ByteSource {
         self.cancellation = cancellation
     }
 
-    func read(at offset: Int, upTo limit: Int, into buffer: inout ByteBuffer) throws {
+    package func read(at offset: Int, upTo limit: Int, into buffer: inout ByteBuffer) throws {
         if cancellation?.isCancelled == true { throw Failure.refreshCancelled }
         try text.read(at: offset, upTo: limit, into: &buffer)
     }

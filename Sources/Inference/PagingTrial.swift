@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdHTTPClient
 import SyncdJSONStream
 import SyncdModel
@@ -16,14 +17,15 @@ struct PagingTrial {
 
     let sample: Sample
     let list: RecordList
-    let first: PageRequest
+    let first: Probe.Request
     /// Throws if the server refuses.
-    let fetch: (PageRequest) throws -> Sample
+    let fetch: (Probe.Request) throws -> Sample
 
     func run() -> Verdict {
         let clues = PagingClues(sample, list: list)
         var requests = 0
         var failed: Pagination?
+        var wasLed = false
         for proposal in clues.proposals where requests < Self.requestLimit {
             var pagination = proposal.pagination
             var opening = open(pagination)
@@ -31,47 +33,46 @@ struct PagingTrial {
                 pagination.rebases = true
                 opening = open(pagination)
             }
-            guard case .success(let (pager, step)) = opening else { continue }
-            guard step == .next else {
+            guard case .success(let (walk, goesOn)) = opening else { continue }
+            guard goesOn else {
                 guard proposal.isShown, failed == nil else { continue }
                 return Verdict(
                     pagination: pagination, doubt: "the feed has one page today, so this could not be tried.")
             }
             requests += 1
-            if let verdict = confirm(pagination, pager: pager, requests: &requests) { return verdict }
-            failed = failed ?? pagination
+            if let verdict = confirm(pagination, walk: walk, requests: &requests) { return verdict }
+            if failed == nil { (failed, wasLed) = (pagination, !walk.countsPages) }
         }
-        let hasLink = LinkHeader.next(in: sample.headers) != nil
-        guard clues.showsMore || failed?.countsPages == false else { return Verdict() }
+        guard clues.showsMore || wasLed else { return Verdict() }
         var none = Pagination()
-        none.style = hasLink ? .none : .link
+        none.style = sample.hasNextLink ? .none : .link
         let attempt = failed.map { " `paginate: \($0.written.inline())` brought no second page." } ?? ""
         let doubt = "the response suggests more records than it holds, and ONLY ITS FIRST PAGE IS MIRRORED.\(attempt)"
         return Verdict(pagination: none, doubt: doubt, losesPages: true)
     }
 
-    private func open(_ pagination: Pagination) -> Result<(Pager, Pager.Step), Failure> {
-        var pager = Pager(pagination, first: first)
+    private func open(_ pagination: Pagination) -> Result<(Probe.Walk, goesOn: Bool), Failure> {
+        var walk = Probe.Walk(pagination, first: first)
         return Result { () throws(Failure) in
-            let step = try pager.advance(after: answer(sample, pagination, number: 1))
-            return (pager, step)
+            let goesOn = try advance(&walk, past: sample, number: 1)
+            return (walk, goesOn)
         }
     }
 
-    private func confirm(_ pagination: Pagination, pager: Pager, requests: inout Int) -> Verdict? {
-        var pager = pager
-        guard let second = try? fetch(pager.request) else {
+    private func confirm(_ pagination: Pagination, walk: Probe.Walk, requests: inout Int) -> Verdict? {
+        var walk = walk
+        guard let second = try? fetch(walk.request) else {
             // A link needs no guessing, so a failure is the server's and not ours.
             guard pagination.followsLinks, !pagination.rebases else { return nil }
             return Verdict(pagination: pagination, doubt: "the second page could not be fetched.")
         }
         guard list.records(in: second.document) != nil, !repeatsSample(second),
-            (try? pager.advance(after: answer(second, pagination, number: 2))) != nil
+            (try? advance(&walk, past: second, number: 2)) != nil
         else { return nil }
         var doubt = pagination.rebases ? "its links name another host, so only their path and query are used." : nil
-        if pagination.countsPages {
+        if walk.countsPages {
             // A wrong start would lose the first page. The user's own URL may be for a later one.
-            let opening = Pager(pagination, first: first).request
+            let opening = Probe.Walk(pagination, first: first).request
             if Set(opening.url.parameters.map(\.name)) != Set(first.url.parameters.map(\.name)) {
                 requests += 1
                 guard let start = try? fetch(opening), repeatsSample(start) else { return nil }
@@ -92,14 +93,14 @@ struct PagingTrial {
         return identities[0].intersection(identities[1]).count * 2 > identities[1].count
     }
 
-    private func answer(_ page: Sample, _ pagination: Pagination, number: UInt64) -> Pager.Answer {
+    private func advance(_ walk: inout Probe.Walk, past page: Sample, number: UInt64) throws(Failure) -> Bool {
         let records = list.records(in: page.document) ?? []
         var summary = PageSummary()
         (summary.received, summary.digest) = (records.count, number)
-        for path in pagination.wantedPaths {
+        for path in walk.wantedPaths {
             summary.found[path] = (path.root == .last ? records.last?.value : page.document)?.value(at: path.steps)
         }
-        return Pager.Answer(url: page.url ?? first.url, headers: page.headers, summary: summary)
+        return try walk.advance(url: page.url ?? first.url, headers: page.headers, summary: summary)
     }
 }
 

@@ -1,3 +1,5 @@
+import SyncEngine
+
 /// An entity as it will be written, and the `map` that fills it.
 final class EntityDraft {
     let name: String

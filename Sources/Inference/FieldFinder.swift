@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdJSONStream
 
 /// A value of a record that will be an attribute or a relationship.

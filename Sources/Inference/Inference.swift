@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdHTTPClient
 import SyncdJSONStream
 import SyncdModel
@@ -24,49 +25,33 @@ package struct Inference: Sendable {
     {
         let source = try SampleSource(source, headers: headers)
         let environment = environment.merging(source.secrets.map { ($0.variable, $0.value) }) { $1 }
-        let context = try FetchContext(source.options, directory: spoolDirectory, environment: environment)
+        let probe = try Probe(source.options, directory: spoolDirectory, environment: environment)
         do {
-            self = try Self.study(source, context)
+            self = try Self.study(source, probe)
         } catch let error as JSONError {
-            throw context.failure(from: Failure(.badDocument, "the feed is not JSON: \(error)"))
+            throw probe.failure(from: Failure(.badDocument, "the feed is not JSON: \(error)"))
         } catch {
-            throw context.failure(from: error)
+            throw probe.failure(from: error)
         }
     }
 
-    private static func study(_ source: SampleSource, _ context: FetchContext) throws -> Inference {
-        let requester = try Requester(context)
-        func fetch(_ request: PageRequest) throws -> Sample {
-            let download = try requester.get(request)
-            var page = Page(body: download.body, path: download.url.path)
-            page.contentType = download.head.headers["Content-Type"]
-            var sample = try Sample(page, size: download.body.count)
-            (sample.url, sample.headers) = (download.url, download.head.headers)
-            return sample
-        }
-        let first = source.url.map(context.firstRequest)
-        let sample = try first.map(fetch) ?? read(source.options.location, context)
-        let lists = try Self.lists(in: sample, redactor: context.redactor)
+    private static func study(_ source: SampleSource, _ probe: Probe) throws -> Inference {
+        func fetch(_ request: Probe.Request) throws -> Sample { try Sample(probe.fetch(request)) }
+        let first = source.url.map(probe.firstRequest)
+        let sample = try first.map(fetch) ?? Sample(probe.read(file: source.path))
+        let lists = try Self.lists(in: sample, probe: probe)
         let trial = first.map { PagingTrial(sample: sample, list: lists[0], first: $0, fetch: fetch) }
         return Inference(source, sample: sample, lists: lists, paging: trial?.run() ?? .init())
     }
 
-    private static func read(_ location: RequestOptions.Location, _ context: FetchContext) throws -> Sample {
-        switch location {
-        case .file(let path), .http(let path):
-            let body = try LocalFile(path: path).contents(context)
-            return try Sample(Page(body: body, path: path), size: context.meter.progress.bytes)
-        }
-    }
-
-    private static func lists(in sample: Sample, redactor: Redactor) throws(Failure) -> [RecordList] {
+    private static func lists(in sample: Sample, probe: Probe) throws(Failure) -> [RecordList] {
         let document = sample.document
         let lists = sample.isNDJSON ? [RecordList(form: .array)] : ListFinder.lists(in: document)
         if let error = errorNames.compactMap({ document[$0] }).first(where: { !$0.saysNo }),
             lists.first?.form ?? .single == .single,
             Series([document]).idMember == nil
         {
-            throw Failure(.serverError, "the server answered with an error: \(redactor.excerpt(of: error.bytes))")
+            throw Failure(.serverError, "the server answered with an error: \(probe.excerpt(of: error.bytes))")
         }
         guard lists.first?.records(in: document)?.contains(where: { $0.value != .null }) == true else {
             throw Failure(

@@ -1,5 +1,6 @@
 import SyncEngine
 import SyncdConfiguration
+import SyncdInference
 import SyncdLocalStore
 import SyncdModel
 import SyncdPosix

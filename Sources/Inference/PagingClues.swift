@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdHTTPClient
 import SyncdJSONStream
 import SyncdModel
@@ -90,7 +91,7 @@ struct PagingClues {
     }
 
     private var links: [Pagination.Style] {
-        (LinkHeader.next(in: sample.headers) == nil ? [] : [.link])
+        (sample.hasNextLink ? [.link] : [])
             + named(Self.linkNames).filter { Self.isLink($0.value) }.map { .nextURL($0.path) }
     }
 

@@ -1,4 +1,5 @@
 import Glibc
+import SyncEngine
 import SyncdBytes
 import SyncdHTTPClient
 import SyncdJSONStream
@@ -24,6 +25,8 @@ struct SampleSource {
     /// The secrets, by the variable that the configuration reads each from.
     private(set) var secrets: [(variable: String, value: String, meaning: String)] = []
     private(set) var url: HTTPURL?
+    /// Of the file, where there is no URL.
+    private(set) var path = ""
 
     init(_ text: String, headers: [String]) throws(Failure) {
         let scheme = text.prefix { $0 != ":" }.lowercased()
@@ -33,7 +36,7 @@ struct SampleSource {
                 throw Failure(.badSource, "a file takes no --header", hint: MissingScheme.hint)
             }
             let named = hasScheme ? HTTPURL.decode(String(text.dropFirst(7).drop { $0 != "/" })) : text
-            let path = try Self.absolute(named == "-" ? "/dev/stdin" : named)
+            path = try Self.absolute(named == "-" ? "/dev/stdin" : named)
             name = Self.name(inPath: FileSystem.name(of: path))
             options.location = .file(path)
             return
@@ -114,7 +117,7 @@ struct SampleSource {
         guard !password.isEmpty else {
             // The user is the token, and `basic` needs a password.
             let meaning = "the word Basic, a space, and the URL's user with a colon after it in Base64"
-            let secret = hide(Credentials.basic(user, ""), as: "authorization", meaning)
+            let secret = hide(Probe.authorization(user: user), as: "authorization", meaning)
             return options.headers.append(Setting(name: "Authorization", content: .secret(secret)))
         }
         // Some services take a token as the user, with a stand-in for the password.
@@ -153,7 +156,7 @@ struct SampleSource {
         let isRandom = value.utf8.split { !$0.isASCIILetter && !$0.isASCIIDigit }.contains { run in
             run.count >= 20 && run.contains(where: \.isASCIIDigit) && run.contains(where: \.isASCIILetter)
         }
-        return !value.isEmpty && (Credentials.suggestsSecret(name) || (isRandom && !name.folded.hasSuffix("id")))
+        return !value.isEmpty && (Probe.suggestsSecret(name) || (isRandom && !name.folded.hasSuffix("id")))
     }
 
     /// The configuration may be saved anywhere, and its relative paths start from there.

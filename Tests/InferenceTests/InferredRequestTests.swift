@@ -1,8 +1,9 @@
+import SyncEngine
 import SyncdModel
 import SyncdTestSupport
 import Testing
 
-@testable import SyncEngine
+@testable import SyncdInference
 
 struct InferredRequestTests {
     /// A server with five records, two to a page.
@@ -137,5 +138,15 @@ struct InferredRequestTests {
             return try InferredFeed(server.url).configuration.feeds[0].mapping.encoding?.rawValue
         }
         #expect(encodings == ["utf-8", nil, nil])
+    }
+}
+
+typealias Reply = LoopbackServer.Reply
+
+extension Reply {
+    /// A page with these records under `data`, and then these other members.
+    static func items(_ ids: some Sequence<Int>, _ others: String = "", headers: [String: String] = [:]) -> Reply {
+        let members = [#""data":[\#(ids.map { #"{"id":\#($0)}"# }.joined(separator: ","))]"#, others]
+        return .json("{\(members.filter { !$0.isEmpty }.joined(separator: ","))}", headers: headers)
     }
 }

@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdJSONStream
 
 /// Where a document keeps some records, and in which form.

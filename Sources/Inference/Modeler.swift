@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdJSONStream
 
 /// Turns sampled records into entities, and the objects with ids that are nested in them into related ones.

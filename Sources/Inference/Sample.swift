@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdBytes
 import SyncdHTTPClient
 import SyncdJSONStream
@@ -16,10 +17,13 @@ struct Sample {
     private(set) var format: Mapping.Format?
     private(set) var encoding: Mapping.Encoding?
     let isThinned: Bool
-    var url: HTTPURL?
-    var headers: HTTPHeaders = [:]
+    let url: HTTPURL?
+    let headers: HTTPHeaders
+    let hasNextLink: Bool
 
-    init(_ page: Page, size: Int) throws {
+    init(_ response: Probe.Response) throws {
+        let (page, size) = (response.page, response.size)
+        (url, headers, hasNextLink) = (response.url, response.headers, response.hasNextLink)
         isThinned = size > Self.comfortableSize
         do {
             // Whatever the server says: Latin-1 beyond ASCII is hardly ever valid UTF-8.

@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdJSONStream
 
 /// One kind of record that the feed will list.

@@ -1,3 +1,4 @@
+import SyncEngine
 import SyncdJSONStream
 
 /// What the sampled records hold at one path.

@@ -1,11 +1,12 @@
 import Foundation
+import SyncEngine
 import SyncdBytes
 import SyncdJSONStream
 import SyncdModel
 import SyncdTestSupport
 import Testing
 
-@testable import SyncEngine
+@testable import SyncdInference
 
 struct InferredShapeTests {
     /// Quotes are written as apostrophes.
