@@ -52,7 +52,7 @@ package struct Configuration: Sendable, Equatable {
 
     /// Relative paths in the text are relative to `path`, which errors name as it is given.
     package static func parse(_ bytes: [UInt8], path: String) throws(ConfigurationErrors) -> Configuration {
-        let log = ErrorLog()
+        let log = ErrorLog(path: path)
         let root: YAMLNode?
         let directory: Directory
         do {
@@ -72,19 +72,22 @@ package struct Configuration: Sendable, Equatable {
         let name = FileSystem.name(of: path)
         let node = Node(yaml: root, key: name, keyPlace: root.place, log: log)
         let section = Section<TopKey>(node, "a mapping with `entities` and `feeds`") { $0.hasPrefix("x-") }
-        let configuration = section.map { Configuration($0, path: directory.resolve(name), in: directory) }
+        let configuration = section.map {
+            Configuration($0, Includes(of: $0, size: bytes.count), path: directory.resolve(name), in: directory)
+        }
         guard let configuration, log.count == 0 else { throw log.errors(path: path) }
         return configuration
     }
 }
 
 extension Configuration {
-    private init(_ section: Section<TopKey>, path: String, in directory: Directory) {
-        let catalog = Catalog(section.require(.entities, "{item: {key: id, attributes: {id: integer}}}"))
+    private init(_ section: Section<TopKey>, _ files: Includes, path: String, in directory: Directory) {
+        let catalog = Catalog(
+            files[.entities] ?? section.require(.entities, "{item: {key: id, attributes: {id: integer}}}"))
         self.init(
             path: path, storePath: section[.store]?.file(in: directory) ?? directory.resolve("cache.db"),
             socketPath: section[.socket]?.file(in: directory) ?? directory.resolve("syncd.sock"), model: catalog.model,
-            feeds: section[.feeds].map { FeedSet.read($0, catalog: catalog, directory: directory) } ?? [])
+            feeds: files[.feeds].map { FeedSet.read($0, catalog: catalog, directory: directory) } ?? [])
         socketMode = section[.socketMode]?.fileMode() ?? socketMode
         history = section[.history]?.duration(allowingZero: true) ?? history
         if Set([path, storePath, socketPath]).count < 3 {

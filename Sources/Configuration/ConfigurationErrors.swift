@@ -18,7 +18,7 @@ package struct ConfigurationErrors: Error, Sendable, Equatable, CustomStringConv
 
     package var lines: [String] {
         items.map { item in
-            printable(path + (item.place.map { ":\($0.line):\($0.column)" } ?? "") + ": " + item.message)
+            printable((item.place?.name(under: path) ?? path) + ": " + item.message)
         }
     }
 
@@ -29,10 +29,19 @@ package struct ConfigurationErrors: Error, Sendable, Equatable, CustomStringConv
 package struct Place: Sendable, Hashable, Comparable {
     package let line: Int
     package let column: Int
+    /// Nil in the configuration's own file.
+    var file: IncludedFile?
 
     static let start = Place(line: 1, column: 1)
 
-    package static func < (left: Place, right: Place) -> Bool { (left.line, left.column) < (right.line, right.column) }
+    package static func < (left: Place, right: Place) -> Bool {
+        (left.file?.path ?? "", left.line, left.column) < (right.file?.path ?? "", right.line, right.column)
+    }
+
+    func `in`(_ file: IncludedFile?) -> Place { Place(line: line, column: column, file: file) }
+
+    /// As `file:line:column`, where `path` is that of the configuration.
+    func name(under path: String) -> String { "\(file?.path ?? path):\(line):\(column)" }
 }
 
 /// Text from the file must neither break a line nor steer a terminal.

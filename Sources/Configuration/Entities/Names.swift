@@ -5,7 +5,7 @@ struct Namespace {
     static let lengthLimit = 128
 
     /// What holds each name, in words.
-    private var owners: [String: (name: String, owner: String)] = [:]
+    private var owners: [String: (name: String, owner: String, place: Place)] = [:]
 
     /// Takes a name for `owner`, such as "the attribute", or reports at the node's key why it cannot be had.
     @discardableResult
@@ -17,11 +17,13 @@ struct Namespace {
         }
         if let other = owners[folded] {
             let reason = other.name == name ? "" : ", since names must differ by more than case"
+            let place = other.place.file == node.keyPlace.file ? "" : " at \(node.log.name(other.place))"
             node.reportKey(
-                "\(owner) \(cited(name)) collides with \(other.owner) \(cited(other.name))\(reason). Rename one")
+                "\(owner) \(cited(name)) collides with \(other.owner) \(cited(other.name))\(place)\(reason). Rename one"
+            )
             return false
         }
-        owners[folded] = (name, owner)
+        owners[folded] = (name, owner, node.keyPlace)
         return true
     }
 

@@ -22,6 +22,7 @@ struct FeedSet {
             {
                 entry.reportKey("a feed's name cannot start with `-` or be longer than \(Namespace.lengthLimit) bytes")
             }
+            let directory = entry.keyPlace.file?.directory ?? directory
             guard let section = Section<FeedKey>(entry, "a mapping with `url` and `entity`"),
                 let feed = FeedReader(section: section, catalog: catalog, directory: directory).feed(budget: &budget)
             else { continue }

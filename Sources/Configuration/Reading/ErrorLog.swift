@@ -4,11 +4,17 @@ import SyncdModel
 final class ErrorLog {
     static let limit = 100
 
-    /// Whether a `<<` failed, so that keys may be missing through no fault of their mapping.
+    /// Of the configuration's own file, as it was given.
+    let path: String
+    /// Whether a `<<` or an `include` failed, so that keys may be missing through no fault of their mapping.
     var isTreeIncomplete = false
     private var items: Set<ConfigurationErrors.Item> = []
     /// Counts repeats too: an anchored value is read once for each alias.
     private(set) var count = 0
+
+    init(path: String = "") { self.path = path }
+
+    func name(_ place: Place) -> String { place.name(under: path) }
 
     var isFull: Bool { items.count >= Self.limit || count >= Self.limit * 10 }
 

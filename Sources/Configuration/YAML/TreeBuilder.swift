@@ -6,17 +6,18 @@ struct TreeBuilder {
     private var weight = 0
 
     /// Nil if the file holds no value. Faults that leave the rest readable go to `log`.
-    static func tree(of bytes: [UInt8], log: ErrorLog) throws(YAMLError) -> YAMLNode? {
+    static func tree(of bytes: [UInt8], in file: IncludedFile? = nil, log: ErrorLog) throws(YAMLError) -> YAMLNode? {
         let text = try decodeSource(bytes)
         do {
-            return try tree(ofUTF8: text, log: log)
+            return try tree(ofUTF8: text, in: file, log: log)
         } catch  where text.contains(UInt8(ascii: "\t")) {
-            return try tree(ofUTF8: replacingIdleTabs(in: text), log: log)
+            return try tree(ofUTF8: replacingIdleTabs(in: text), in: file, log: log)
         }
     }
 
-    private static func tree(ofUTF8 text: [UInt8], log: ErrorLog) throws(YAMLError) -> YAMLNode? {
-        var builder = TreeBuilder(parser: YAMLParser(try joiningSurrogatePairs(in: text)), log: log)
+    private static func tree(ofUTF8 text: [UInt8], in file: IncludedFile?, log: ErrorLog) throws(YAMLError) -> YAMLNode?
+    {
+        var builder = TreeBuilder(parser: YAMLParser(try joiningSurrogatePairs(in: text), in: file), log: log)
         var root: YAMLNode?
         while try builder.parser.next() != nil {
             guard let node = try builder.nextNode(depth: 0), !node.isNull else { continue }

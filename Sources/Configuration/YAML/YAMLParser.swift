@@ -11,7 +11,7 @@ struct YAMLEvent {
     enum Style { case plain, doubleQuoted, other }
 
     let kind: Kind
-    let place: Place
+    var place: Place
     /// Where it stands, counted in Unicode scalars.
     let span: Range<Int>
     var anchor: String?
@@ -30,9 +30,10 @@ final class YAMLParser {
     /// libyaml keeps a pointer to its input.
     private let input: UnsafeMutablePointer<UInt8>
     private let text: [UInt8]
+    private let file: IncludedFile?
 
-    init(_ text: [UInt8]) {
-        self.text = text
+    init(_ text: [UInt8], in file: IncludedFile? = nil) {
+        (self.text, self.file) = (text, file)
         input = .allocate(capacity: text.count + 1)
         input.initialize(from: text, count: text.count)
         yaml_parser_initialize(parser)
@@ -53,7 +54,9 @@ final class YAMLParser {
             guard yaml_parser_parse(parser, &raw) == 1 else { throw failure() }
             defer { yaml_event_delete(&raw) }
             if raw.type == YAML_STREAM_END_EVENT || raw.type == YAML_NO_EVENT { return nil }
-            if let event = YAMLEvent(raw) { return event }
+            guard var event = YAMLEvent(raw) else { continue }
+            event.place.file = file
+            return event
         }
     }
 
