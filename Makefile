@@ -31,6 +31,8 @@ install: $(binary)
 		sed 's|/usr/bin/syncd|$(PREFIX)/bin/syncd|g' systemd/$$unit >"$(root)/lib/systemd/system/$$unit" || exit; \
 	done
 	install -D -m 644 systemd/syncd.sysusers "$(root)/lib/sysusers.d/syncd.conf"
+	install -D -m 644 systemd/syncd.tmpfiles "$(root)/lib/tmpfiles.d/syncd.conf"
+	install -D systemd/syncd-generator "$(root)/lib/systemd/system-generators/syncd-generator"
 	$(binary) _generate man >"$(root)/$(word 1,$(generated))"
 	$(binary) _generate bash >"$(root)/$(word 2,$(generated))"
 	$(binary) _generate zsh >"$(root)/$(word 3,$(generated))"
@@ -45,6 +47,7 @@ endif
 # Keeps the configuration and the data.
 uninstall:
 	cd "$(root)" && rm -f bin/syncd lib/sysusers.d/syncd.conf share/doc/syncd/examples/syncd.yaml $(generated) \
+		lib/tmpfiles.d/syncd.conf lib/systemd/system-generators/syncd-generator \
 		$(addprefix lib/systemd/system/,$(units))
 
 deb: $(binary)

@@ -18,7 +18,8 @@ struct Command: Sendable {
     let run: @Sendable (Invocation) throws -> ExitStatus
 
     static let all: [Command] = [
-        .daemon, .refresh, .query, .sql, .status, .watch, .why, .delete, .check, .initialize, .schema, .migrate,
+        .daemon, .reload, .refresh, .query, .sql, .status, .watch, .why, .delete, .check, .initialize, .schema,
+        .migrate,
         .backup,
     ]
 
