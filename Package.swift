@@ -37,7 +37,7 @@ let package = Package(
         library("Bytes"),
         library("Posix", uses: ["Bytes", "CPosix"]),
         library("Hashing", uses: ["Bytes", "CXXHash"]),
-        library("SQLite", uses: ["Bytes", "CSQLite"]),
+        library("SQLite", uses: ["Bytes", "CPosix", "CSQLite"]),
         library("JSONStream", uses: ["Bytes"]),
         library("HTTPClient", uses: ["Bytes", "CCurl", "Posix"]),
         library("Model", uses: ["Bytes", "JSONStream", "Posix"]),

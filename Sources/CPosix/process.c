@@ -46,3 +46,13 @@ void syncd_raise_file_limit(void) {
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
 }
+
+static char **arguments;
+
+// glibc hands a constructor what it hands `main`.
+__attribute__((constructor)) static void keep_arguments(int count, char **words) {
+    (void)count;
+    arguments = words;
+}
+
+char **syncd_arguments(void) { return arguments; }

@@ -19,6 +19,10 @@ static inline int syncd_db_config(sqlite3 *database, int option, int value) {
 
 static inline int syncd_config(int option, int value) { return sqlite3_config(option, value); }
 
+static inline int syncd_config_allocator(sqlite3_mem_methods methods) {
+    return sqlite3_config(SQLITE_CONFIG_MALLOC, &methods);
+}
+
 static inline void syncd_result_text(sqlite3_context *context, const void *text, size_t count) {
     sqlite3_result_text64(context, count ? text : "", count, SQLITE_TRANSIENT, SQLITE_UTF8);
 }

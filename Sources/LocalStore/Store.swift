@@ -29,6 +29,8 @@ package final class Store: Sendable {
     private let writing: Monitor<Side>
     /// A connection of its own, so that a fetch can start during a merge.
     private let reading = Monitor(Side())
+    private let files = Monitor<OpenFiles?>(nil)
+    private let readers = Monitor<ReadPool?>(nil)
 
     /// Opens or creates the file. Nothing else works until `adopt` has succeeded once.
     package init(path: String) throws(Failure) {
@@ -45,14 +47,22 @@ package final class Store: Sendable {
         try StoreFile.explaining(path) {
             try writing.withLock { side in
                 guard let connection = side.connection else { throw Failure.stopped }
+                try checkFiles()
                 let migration = try Migrator.migrate(connection, to: setup, allowLoss: allowLoss, dryRun: dryRun)
                 if dryRun { return migration }
+                files.withLock { $0 = $0 ?? OpenFiles(of: connection) }
                 side.adopted = (setup, try Catalog(Layout(setup.model), connection: connection))
                 reading.withLock { $0.adopted = side.adopted }
                 return migration
             }
         }
     }
+
+    /// Throws if one of the store's files has been removed or replaced. No write succeeds after that.
+    package func checkFiles() throws(Failure) { try files.withLock { $0 }?.checkPresent() }
+
+    /// Lets a write wait for these readers, so that their overlapping reads cannot make the WAL grow without end.
+    package func coordinate(with pool: ReadPool) { readers.withLock { $0 = pool } }
 
     /// Waits for no merge.
     package func basis(for feed: String) throws(Failure) -> FetchBasis {
@@ -144,12 +154,11 @@ package final class Store: Sendable {
     private func write<Result>(_ body: (Writer) throws -> Result) throws -> Result {
         try writing.withLock { side in
             guard let connection = side.connection, let (setup, catalog) = side.adopted else { throw Failure.stopped }
-            // Writes would go on into a file that nobody can open.
-            guard !connection.hasMoved else {
-                throw Failure(.store, "the store \(path) was removed or replaced while in use", hint: "Restart syncd.")
-            }
-            defer { StoreFile.tidy(connection, path: path) }
-            return try body(Writer(connection: connection, setup: setup, catalog: catalog))
+            try checkFiles()
+            defer { files.withLock { $0 }?.tidy(connection, readers: readers.withLock { $0 }) }
+            let result = try body(Writer(connection: connection, setup: setup, catalog: catalog))
+            try checkFiles()
+            return result
         }
     }
 

@@ -21,8 +21,14 @@ package struct StoreView {
             let missing = Failure(.noStore, "there is no store at \(path) yet", hint: "Run `syncd refresh` first.")
             if !StoreFile.isInMemory(path), access(path, F_OK) != 0, errno == ENOENT { throw missing }
             let connection = try Connection(path: path, access: .read)
-            if try StoreFile.check(connection, path: path) { throw missing }
-            return connection
+            do {
+                if try StoreFile.check(connection, path: path) { throw missing }
+                return connection
+            } catch let error as SQLiteError {
+                let unlocked = try connection.reopenedWithoutLocks(after: error)
+                if try StoreFile.check(unlocked, path: path) { throw missing }
+                return unlocked
+            }
         }
     }
 

@@ -2,6 +2,13 @@ import Glibc
 import SyncdCPosix
 
 package enum ThisProcess {
+    /// `CommandLine` finds these by way of `environ`, and so loses them once a preloaded library has set a variable.
+    package static var arguments: [String] {
+        var words: [String] = []
+        while let word = syncd_arguments()[words.count] { words.append(String(cString: word)) }
+        return words
+    }
+
     /// The variables that it was started with.
     package static let environment: [String: String] = {
         var variables: [String: String] = [:]
@@ -28,6 +35,9 @@ package enum ThisProcess {
     }
 
     package static func releaseFreeMemory() { syncd_release_free_memory() }
+
+    /// How many files it may have open.
+    package static var fileLimit: Int { Int(getdtablesize()) }
 
     package static func raiseFileLimit() { syncd_raise_file_limit() }
 }

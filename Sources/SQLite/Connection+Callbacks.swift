@@ -43,6 +43,12 @@ private final class Callback<Argument, Result> {
     }
 }
 
+private final class TestCallback {
+    let test: (Int, ByteSlice) -> Bool?
+
+    init(_ test: @escaping (Int, ByteSlice) -> Bool?) { self.test = test }
+}
+
 /// SQLite calls back for as long as this lives.
 package final class Registration {
     private let remove: () -> Void
@@ -55,14 +61,38 @@ package final class Registration {
 }
 
 extension Connection {
-    /// Defines a function for this connection's own statements. The schema cannot use it.
-    package func define(_ name: String, arguments: Int, _ body: @escaping (FunctionCall) -> Void) throws(SQLiteError) {
+    /// Defines a function for this connection's own statements. Triggers can use it only if it `isPure`.
+    package func define(
+        _ name: String, arguments: Int, isPure: Bool = false, _ body: @escaping (FunctionCall) -> Void
+    ) throws(SQLiteError) {
         let status = sqlite3_create_function_v2(
-            handle, name, Int32(arguments), SQLITE_UTF8 | SQLITE_DIRECTONLY,
+            handle, name, Int32(arguments), SQLITE_UTF8 | (isPure ? SQLITE_INNOCUOUS : SQLITE_DIRECTONLY),
             Unmanaged.passRetained(Callback(body)).toOpaque(),
             { context, count, values in
                 let call = FunctionCall(context: context, arguments: .init(start: values, count: Int(count)))
                 Callback<FunctionCall, Void>.call(sqlite3_user_data(context), with: call)
+            }, nil, nil,
+            { callback in
+                if let callback { Unmanaged<AnyObject>.fromOpaque(callback).release() }
+            })
+        guard status == SQLITE_OK else { throw SQLiteError(on: handle) }
+    }
+
+    /// Defines a function of a number and a text, for tests that a scan makes of every row. It costs less a call than
+    /// `define` does. A null text gives null, and nil from `test` ends the statement with an error.
+    package func define(_ name: String, test: @escaping (Int, ByteSlice) -> Bool?) throws(SQLiteError) {
+        let status = sqlite3_create_function_v2(
+            handle, name, 2, SQLITE_UTF8 | SQLITE_DIRECTONLY, Unmanaged.passRetained(TestCallback(test)).toOpaque(),
+            { context, _, values in
+                guard let values, let callback = sqlite3_user_data(context),
+                    let start = sqlite3_value_text(values[1])
+                else { return }
+                let text = ByteSlice(unsafe: start, count: Int(sqlite3_value_bytes(values[1])))
+                let test = Unmanaged<TestCallback>.fromOpaque(callback).takeUnretainedValue().test
+                guard let passes = test(Int(sqlite3_value_int(values[0])), text) else {
+                    return sqlite3_result_error_code(context, SQLITE_ERROR)
+                }
+                sqlite3_result_int(context, passes ? 1 : 0)
             }, nil, nil,
             { callback in
                 if let callback { Unmanaged<AnyObject>.fromOpaque(callback).release() }

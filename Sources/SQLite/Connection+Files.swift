@@ -8,18 +8,15 @@ extension Connection {
     }
 
     /// Copies the WAL into the store and empties it, unless a reader is still using it.
-    package func emptyWALIfIdle() {
+    @discardableResult
+    package func emptyWALIfIdle() -> Bool {
         sqlite3_busy_timeout(handle, 20)
-        sqlite3_wal_checkpoint_v2(handle, "main", SQLITE_CHECKPOINT_TRUNCATE, nil, nil)
-        sqlite3_busy_timeout(handle, Self.busyMilliseconds)
+        defer { sqlite3_busy_timeout(handle, Self.busyMilliseconds) }
+        return sqlite3_wal_checkpoint_v2(handle, "main", SQLITE_CHECKPOINT_TRUNCATE, nil, nil) == SQLITE_OK
     }
 
-    /// Whether the file has been removed, renamed or replaced since it was opened.
-    package var hasMoved: Bool {
-        var moved: Int32 = 0
-        sqlite3_file_control(handle, "main", SQLITE_FCNTL_HAS_MOVED, &moved)
-        return moved != 0
-    }
+    /// Absolute, and without symbolic links. Its WAL files are named after it.
+    package var filePath: String { String(cString: sqlite3_db_filename(handle, "main")) }
 
     /// How many pages it has had to read since the last call.
     package func takeCacheMisses() -> Int {
@@ -40,5 +37,6 @@ extension Connection {
         guard status == SQLITE_DONE else {
             throw SQLiteError(code: status, message: String(cString: sqlite3_errstr(status)))
         }
+        try checkUndisturbed()
     }
 }

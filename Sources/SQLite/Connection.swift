@@ -6,15 +6,14 @@ package final class Connection {
     package enum Access { case read, write, create }
 
     let handle: OpaquePointer
+    /// Set where it reads its file without locks.
+    var unlocked: UnlockedFile?
     private var statements: [String: Statement] = [:]
     private static let statementCacheLimit = 512
     static let busyMilliseconds: Int32 = 5000
 
-    /// Counting memory takes a global lock in every allocation.
-    private static let configured = syncd_config(SQLITE_CONFIG_MEMSTATUS, 0)
-
     package init(path: String, access: Access) throws(SQLiteError) {
-        _ = Self.configured
+        Heap.configured
         let flags =
             switch access {
             case .read: SQLITE_OPEN_READONLY

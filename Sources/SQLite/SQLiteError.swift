@@ -11,6 +11,7 @@ package struct SQLiteError: Error, CustomStringConvertible {
     package var isDiskFull: Bool { code & 0xff == SQLITE_FULL }
     package var isDamage: Bool { code & 0xff == SQLITE_CORRUPT }
     package var isNotADatabase: Bool { code & 0xff == SQLITE_NOTADB }
+    package var isOutOfMemory: Bool { code & 0xff == SQLITE_NOMEM }
     package var isInterrupt: Bool { code & 0xff == SQLITE_INTERRUPT }
 
     init(on database: OpaquePointer?) {

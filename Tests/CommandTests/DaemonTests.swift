@@ -119,11 +119,18 @@ struct DaemonTests {
         try site.configure("entities: [")
         daemon.send(SIGHUP)
         try await hear("READY=1", times: 2)
+        try await hear("STATUS=The last reload failed")
+        try site.configure(Site.items())
+        try await site.run("migrate")
+        try await hear("STATUS=Serving", times: 2)
         #expect(daemon.stop() == 0)
         #expect(
-            heard.wait(timeout: .seconds(5)) { $0.contains("RELOADING=1") && $0.contains("STOPPING=1") ? true : nil }
+            heard.wait(timeout: .seconds(5)) {
+                $0.contains("RELOADING=1\nMONOTONIC_USEC=") && $0.contains("STOPPING=1") ? true : nil
+            }
                 == true)
         #expect(Set(daemon.errors.split(separator: "\n").map { $0.prefix(3) }) == ["<3>", "<6>"])
+        try site.configure("entities: [")
         #expect(try await site.run("run", status: 2, under: journal).errors.hasPrefix("<3>"))
     }
 

@@ -9,6 +9,10 @@ struct DerivedTests {
         ("timestamp", "datetime(at, '+1 hour')", #""2024-01-01T11:00:00.000000Z""#),
         ("boolean", "iif(value, 'Yes', NULL)", "true"), ("integer", "value || 'e3'", "5000"),
         (#"enum, values: [Low, "O'High"]"#, "iif(value, ' o''high', 'other')", #""O'High""#),
+        ("timestamp", "iif(value, '2025-03-04T10:00:00+0130', NULL)", #""2025-03-04T08:30:00.000000Z""#),
+        ("timestamp", "iif(value, '2025-03-04t10:00:00,5-01', NULL)", #""2025-03-04T11:00:00.500000Z""#),
+        ("date", "iif(value, '2025-03-04 10:00 +0100', NULL)", #""2025-03-04""#),
+        ("date", "iif(value, '2025-03-04', NULL)", #""2025-03-04""#),
         ("timestamp", "coalesce(at, 'now')", #""2024-01-01T10:00:00.123456Z""#),
     ])
     func aValueTakesItsDeclaredType(type: String, expression: String, served: String) async throws {

@@ -21,6 +21,11 @@ struct GrammarTests {
         ("extra->ok=eq.null", "2"), ("extra->tags->>-1=eq.b", "1"), (#"extra->>"a.b"=eq.x"#, "1"),
         (#"extra=cs.{"tags":["b"],"cut":{}}"#, "1"), (#"extra->tags=cd.["a","z"]"#, "2"), ("extra=cs.2.50", "4"),
         (#"or=(extra->tags.cs.["a","b"],id.eq.6)"#, "16"), ("order=extra->cut->min.desc.nullslast&limit=3", "213"),
+        ("extra->tags=cs.{b, a}", "1"), (#"extra->tags=cd.{"a",z}"#, "2"), ("extra=cs.{2.5,x,1}", "4"),
+        (#"extra=cs.{"1"}"#, ""), ("extra=cd.{1,2.5,x,true}", "4"), ("extra->tags=cs.{}", "12"),
+        ("extra->cut->min=cs.{}", ""), ("or=(extra->tags.cs.{b},id.eq.6)", "16"), ("extra=not.cs.{x}", "123"),
+        ("year=eq(any).{1995,NULL}", "1"), ("year=not.eq(any).{1995, null}", ""), ("year=gt(all).{1995,NULL}", ""),
+        ("year=not.gt(all).{2001,NULL}", "13"), ("title=like(any).{NULL,S*}", "3"),
         ("title=fts.paper%26!river", "2"), ("title=fts.!paper", "345"), ("title=fts.(salt|riv:*)%26!inc", "1"),
         ("title=fts.moon<->river", "1"), ("title=plfts.river's+paper", ""), ("title=plfts.river-paper", "1"),
         ("title=phfts.paper+moon", "12"), ("title=phfts.moon+paper", ""), ("title=plfts.", ""),
@@ -88,6 +93,22 @@ struct GrammarTests {
             "/film?select=order.sum(),low:score.min(),negative:score::int.sum()::text&id=gt.4",
             #"[{"sum":18446744073709551614,"low":-5,"negative":"-5"}]"#
         ),
+        ("/film?id=eq.4&select=studio_id(name),s:studio_id(id)", #"[{"studio_id":{"name":"Orchard"},"s":{"id":2}}]"#),
+        (
+            "/studio?select=...films(n:id,...characters(name),studio(id))&films.order=year.desc&films.limit=2&id=in.(1,3)",
+            #"""
+            [{"n":[2,3],"name":[["Wren","Bo","Ash"],["Pip"]],"studio":[{"id":1},{"id":1}]},\#
+            {"n":[],"name":[],"studio":[]}]
+            """#
+        ),
+        ("/film?id=in.(4,5)&select=...studio(...films(year))", #"[{"year":[2003]},{"year":null}]"#),
+        (
+            "/scene?select=number,film(id:score)&order=film(id)&limit=1", #"[{"number":1,"film":{"id":-5}}]"#
+        ),
+        (
+            "/film?select=count(),...studio(by:name)&order=studio(by).desc.nullslast&limit=1",
+            #"[{"count":1,"by":"Orchard"}]"#
+        ),
         ("/film?select=count(),year.sum()&id=eq.0", #"[{"count":0,"sum":null}]"#),
     ]
 
@@ -111,7 +132,7 @@ struct GrammarTests {
         ("/scene?select=character(*)", "300 PGRST201", "hero, villain"),
         ("/film?studio.name=eq.x", "400 PGRST108", "select"), ("/film?studio=is.null", "400 PGRST108", "select"),
         ("/film?order=studio(name)&studio.id=eq.1", "400 PGRST108", ""),
-        ("/film?order=characters(name)", "400 PGRST118", ""), ("/film?select=...characters(*)", "400 PGRST127", ""),
+        ("/film?order=characters(name)", "400 PGRST118", ""), (#"/film?extra=cs.{"a":1,}"#, "400 22P02", ""),
         ("/film?year=ov.[1,2]", "400 PGRST127", ""), ("/studio?name=fts.x", "400 PGRST127", "search"),
         ("/film?year=like.1*", "400 42883", ""), ("/film?title->a=eq.1", "400 42883", ""),
         ("/film?select=title.sum()", "400 42883", ""), ("/film?select=count()&order=id", "400 42803", ""),

@@ -47,6 +47,13 @@ struct RouteTests {
 
             """#
         ),
+        (
+            "application/vnd.pgrst.array+json; nulls=stripped", "/film?select=score,id,extra,studio(name)&id=in.(2,6)",
+            #"[{"score":8.25,"id":2,"extra":{"cut":{"min":100.0},"tags":["a"]},"studio":{"name":"Lantern"}},{"id":6}]"#
+        ),
+        ("application/vnd.pgrst.object+json;nulls=stripped", "/studio?select=name&id=eq.3", "{}"),
+        ("text/csv", "/_sql?q=select 1 a, 'b;=2; @3;c;' t", "a,t\n1,b;'=2;' @3;c;\n"),
+        ("text/csv", "/film?select=id,studio(%22;=1%22:id)&id=eq.4", #"id,studio\#n4,"{""\u003b=1"":2}"\#n"#),
         ("text/csv", "/studio?select=name&id=eq.3", "name\n\"\"\n"),
         ("text/csv;q=0.5, application/x-ndjson", "/film?select=id&limit=2", "{\"id\":1}\n{\"id\":2}\n"),
         ("*/*, application/vnd.pgrst.object+json", "/film?select=id&id=eq.1", #"{"id":1}"#),
@@ -84,6 +91,53 @@ struct RouteTests {
         #expect(throws: SystemError.self) { try File(path: library.directory.path + "/copy.db") }
     }
 
+    @Test(arguments: ["json_group_array(hex(zeroblob(20000)))", "json_group_object(i, hex(zeroblob(20000)))"])
+    func sqlHasABoundOnMemory(aggregate: String) throws {
+        let rows = "with recursive n(i) as (select 1 union all select i%2B1 from n limit 9000)"
+        #expect(try Library.shared.get().get("/_sql?q=\(rows) select \(aggregate) from n").refusal == "400 54000")
+    }
+
+    @Test(arguments: [
+        ("plfts.ΑΘΗΝΑ", "123"), ("plfts.αθήνα", "123"), ("phfts.ελληνικος+ηλιος", "4"), ("plfts.зеленый", "56"),
+        ("fts.ЗЕЛЁ:*", "56"), ("not.plfts.αθηνα", "456"),
+    ])
+    func searchIgnoresAccents(filter: String, ids: String) throws {
+        func films(_ titles: [String]) -> [Record] {
+            titles.enumerated().map {
+                Record(entity: Library.film, values: ["id": .integer($0 + 1), "title": .string($1)])
+            }
+        }
+        let library = try Library(films(["зелёный", "зелёный", "ήλιος", "Αθήνα", "Αθήνα", "Αθήνα", "Αθήνα"]))
+        try library.refresh(
+            films(["Αθήνα", "Ἀθηνᾶ", "Α\u{313}θηνα\u{342}", "Ἑλληνικὸς ἥλιος", "зелёный", "Зеле\u{301}ный"]))
+        let expected = ids.map { #"{"id":\#($0)}"# }.joined(separator: ",")
+        #expect(try library.get("/film?select=id&title=" + filter).text == "[\(expected)]")
+        #expect(try library.get("/_sql?q=select count(*) n from %22_search:film%22").text == #"[{"n":6}]"#)
+    }
+
+    @Test(arguments: [
+        ("eq.2022-03-01T23:30:00-05:00", true), ("gte.2022-03-01T09:30:00.000Z", true), ("gt.2022-03-01 00:01", false),
+    ])
+    func aDateIsComparedWithTheDayOfATime(filter: String, passes: Bool) throws {
+        let library = try Library(Library.records(Library.film, #"[{"id":1,"added":"2022-03-01"}]"#))
+        var model = Library.model
+        var day = Attribute(name: "day", type: .date)
+        day.derived = "added"
+        model.entities[Library.film].attributes.append(day)
+        try library.adopt(model)
+        #expect(try library.get("/film?select=id&day=" + filter).text == (passes ? #"[{"id":1}]"# : "[]"))
+    }
+
+    @Test(arguments: [
+        ("http://a:1/film?id=eq.1", "/film?id=eq.1", "a:1"), ("HTTPS://a?b=/", "/?b=/", "a"),
+        ("/http://a", "/http://a", "h"),
+    ])
+    func anAbsoluteTargetGivesItsPathAndHost(sent: String, target: String, host: String) {
+        var request = Request(target: sent, headers: [Header("host", "h")])
+        request.moveAuthorityToHost()
+        #expect(request.target == Array(target.utf8) && request.headers["Host"] == host)
+    }
+
     @Test func stopsRunaways() throws {
         let endless =
             "/film?select=" + String(repeating: "characters(films(", count: 30) + "id"
@@ -105,6 +159,7 @@ struct RouteTests {
         try library.refresh(Library.samples(), at: WallClock.now - 90_000_000)
         let same = try library.get("/film", known)
         #expect(same.status == 304 && same.headers["Syncd-Version"] == first.headers["Syncd-Version"])
+        #expect(same.headers["Vary"] == "Accept, Prefer, Range" && first.headers["Vary"] == same.headers["Vary"])
         #expect(Int(same.headers["Age"] ?? "") ?? 0 >= 90)
         for (name, value) in ["Accept": "text/csv", "Range": "0-9", "Prefer": "count=exact"] {
             #expect(try library.get("/film", known.merging([name: value]) { $1 }).status == 200)
@@ -131,6 +186,7 @@ struct RouteTests {
         let library = try Library.shared.get()
         let api = try library.get("/")
         #expect(api["paths"]?["/film"]?["get"]?["parameters"]?.description.contains(#""name":"\"order\"""#) == true)
+        #expect(api["paths"]?["/film"]?["get"]?["responses"]?["206"]?["content"]?["text/csv"] != nil)
         let rating = api["components"]?["schemas"]?["film"]?["properties"]?["rating"]
         #expect(rating?.description == #"{"type":["string","null"],"enum":["G","PG",null]}"#)
         let schema = try library.get("/_schema").text

@@ -15,13 +15,14 @@ struct ServerTests {
         let server: Server
         let socket: String
 
-        init(_ records: [Record], connectionLimit: Int = 50) throws {
+        init(_ records: [Record], connectionLimit: Int = 50, patience: Duration = .seconds(600)) throws {
             library = try Library(records)
             socket = library.directory.path + "/s"
             let listener = try UnixSocket.listen(at: socket, mode: 0o600)
             defer { withExtendedLifetime(listener) {} }
             server = try Server(
-                listening: listener.descriptor, reads: library.service, connectionLimit: connectionLimit
+                listening: listener.descriptor, reads: library.service, connectionLimit: connectionLimit,
+                patience: patience
             ) { request in
                 request.path == "/_who" ? Response(body: Array("\(request.peer?.userID ?? .max)".utf8)) : nil
             }
@@ -57,6 +58,64 @@ struct ServerTests {
         #expect(try session.send(Self.request("/_who")).text == String(getuid()))
         let refused = try served.session().send(Self.request("/film"))
         #expect(refused.status == 503 && refused.text.contains("1 connections"))
+        #expect(try served.session().send(Self.request("/_who")).status == 200)
+    }
+
+    @Test func onlyAnIdleClientGivesWay() throws {
+        let served = try Served(Self.studios(0..<1), connectionLimit: 1, patience: .zero)
+        let idle = try served.session()
+        #expect(try idle.send(Self.request("/studio")).status == 200)
+        // The answer can arrive before its thread has noted that it is through.
+        while try served.session().send(Self.request("/studio")).status != 200 {}
+        var status = 0
+        while status == 0 {
+            _ = try? served.session().stream(
+                Self.request("/_changes", ["Accept": "text/event-stream"]),
+                onHead: { head in
+                    guard head.isSuccess else { return }
+                    status = try served.session().send(Self.request("/studio")).status
+                    served.server.stop()
+                }, onBody: { _ in })
+        }
+        #expect(status == 503)
+        withExtendedLifetime(idle) {}
+    }
+
+    @Test func aStreamNamesItsVersionBeforeAnyChange() throws {
+        let library = try Library(Self.studios(0..<1))
+        let response = library.service.respond(
+            to: Request(target: "/_changes", headers: [Header("Accept", "text/event-stream")]))
+        library.service.stop()
+        #expect(try Answer(response).text == "id: \(response.headers["Syncd-Version"] ?? "")\n\n")
+    }
+
+    @Test func readsThatOverlapDoNotKeepTheWALGrowing() throws {
+        let library = try Library([])
+        library.store.coordinate(with: library.service.pool)
+        // Each read ends only once the next has begun.
+        let (begun, done) = (Monitor(0), Cancellation())
+        let readers = try (0..<2).map { _ in
+            try Worker {
+                while !done.isCancelled {
+                    _ = try? library.service.pool.read { _ in
+                        let turn = begun.update { count in
+                            count += 1
+                            return count
+                        }
+                        begun.wait { $0 > turn || done.isCancelled ? () : nil }
+                        _ = done.sleep(for: .milliseconds(60))
+                    }
+                }
+            }
+        }
+        var largest = 0
+        for turn in 0..<24 {
+            try library.refresh(Self.studios(0..<1, name: String(repeating: "\(turn % 10)", count: 1 << 20)))
+            largest = try max(largest, FileSystem.status(of: library.store.path + "-wal")?.st_size ?? 0)
+        }
+        begun.update { _ in done.cancel() }
+        for reader in readers { reader.join() }
+        #expect(largest < 16 << 20)
     }
 
     @Test func aStalledClientHoldsNoSnapshot() throws {

@@ -1,6 +1,7 @@
 // What Swift's Glibc module lacks.
 #pragma once
 
+#include "syncd_heap.h"
 #include "syncd_process.h"
 
 int syncd_open(const char *path, int flags, unsigned mode);

@@ -17,3 +17,6 @@ void syncd_release_free_memory(void);
 
 /// Lets the process open as many files as its hard limit allows.
 void syncd_raise_file_limit(void);
+
+/// The words of the command line, with a null pointer after the last.
+char **syncd_arguments(void);

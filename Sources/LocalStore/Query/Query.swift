@@ -63,6 +63,8 @@ package struct Embed: Sendable {
     package var name: String
     package var relationship: Int
     package var query: Query
+    /// The outputs that a spread to-one has handed to its parent.
+    package var spread: [Output] = []
 
     package init(name: String, relationship: Int, query: Query) {
         self.name = name
@@ -80,8 +82,11 @@ package struct Output: Sendable {
 
     package var name: String
     package var content: Content
+    /// For a spread to-many: the one output of the embed that it lists.
+    package var listed: Int?
 
-    package init(_ name: String, _ content: Content) {
+    package init(_ name: String, _ content: Content, listing listed: Int? = nil) {
+        self.listed = listed
         self.name = name
         self.content = content
     }
@@ -91,7 +96,7 @@ package struct Output: Sendable {
         switch content {
         case .value(let expression): Output(name, .value(expression.through([embed])))
         case .embed(let index, let via, let isToMany):
-            Output(name, .embed(index, via: [embed] + via, isToMany: isToMany))
+            Output(name, .embed(index, via: [embed] + via, isToMany: isToMany), listing: listed)
         }
     }
 }

@@ -15,6 +15,7 @@ extension Failure.Code {
     package static let badPattern = Self(rawValue: "bad_pattern")
     package static let badSQL = Self(rawValue: "bad_sql")
     package static let notASelect = Self(rawValue: "not_a_select")
+    package static let tooLarge = Self(rawValue: "too_large")
     package static let tooBusy = Self(rawValue: "too_busy")
 }
 

@@ -10,6 +10,8 @@ package final class Rows {
             /// From the user's own SQL, which can give a blob, or text of any bytes.
             case unchecked(AttributeType)
             case embed(isToMany: Bool)
+            /// A list of one field of the embedded rows.
+            case spread(field: Int)
         }
 
         package let name: String
@@ -40,7 +42,8 @@ package final class Rows {
     private static func field(for output: Output) -> Field {
         switch output.content {
         case .value(let term): Field(name: output.name, showing: term)
-        case .embed(_, _, let isToMany): Field(name: output.name, kind: .embed(isToMany: isToMany))
+        case .embed(_, _, let isToMany):
+            Field(name: output.name, kind: output.listed.map(Field.Kind.spread) ?? .embed(isToMany: isToMany))
         }
     }
 

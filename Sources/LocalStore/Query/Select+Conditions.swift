@@ -96,7 +96,9 @@ extension Select {
         }
     }
 
-    private mutating func search(_ operand: Term, for words: String, of row: Row) -> String {
+    private mutating func search(_ operand: Term, for query: String, of row: Row) -> String {
+        // The index of a store that is still of format 1 has its words with their accents.
+        let words = query.withSlice(Accents.removed).map { "(\($0)) OR (\(query))" } ?? query
         guard let column = operand.ownColumn else { preconditionFailure("only a column is searchable") }
         // FTS5 takes MATCH only as a plain conjunct, so it gets a statement or a subquery of its own.
         let lookup =

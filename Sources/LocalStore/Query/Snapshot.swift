@@ -4,6 +4,8 @@ import SyncdSQLite
 /// A read connection, and the moment of the store that it shows while `ReadPool.read` lends it.
 package final class Snapshot {
     package static let sqlValueLimit = 1 << 20
+    /// SQLite measures some values, such as those of `json_group_array`, only once they are whole.
+    static let sqlMemoryLimit = 48 << 20
     private static let cacheKibibytes = 512
 
     package let runner: QueryRunner
@@ -54,9 +56,12 @@ package final class Snapshot {
         }
         do {
             if try pin.nextRow(), pin.integer(0) != commit { try catchUp() }
-            return try body(self)
+            let result = try body(self)
+            try connection.checkUndisturbed()
+            return result
         } catch {
             connection.resetAllStatements()
+            try connection.checkUndisturbed()
             throw error
         }
     }

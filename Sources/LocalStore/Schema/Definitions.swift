@@ -80,7 +80,9 @@ extension Shape {
         let search = layout.searchTable(entity.index)
         let names = entity.definition.search.map { layout.searchColumn(entity.definition.attributes[$0].name) }
             .joined(separator: ", ")
-        func values(_ row: String) -> String { (["rowid"] + columns).map { "\(row).\($0)" }.joined(separator: ", ") }
+        func values(_ row: String) -> String {
+            "\(row).rowid, " + columns.map { "\(Accents.function)(\(row).\($0))" }.joined(separator: ", ")
+        }
         let add = "INSERT INTO \(search) (rowid, \(names)) VALUES (\(values("new")));"
         let remove = "INSERT INTO \(search) (\(search), rowid, \(names)) VALUES ('delete', \(values("old")));"
         let differs = columns.map { "new.\($0) IS NOT old.\($0)" }.joined(separator: " OR ")
@@ -91,10 +93,11 @@ extension Shape {
                 kind: .trigger, name: name,
                 sql: "CREATE TRIGGER \(name) AFTER \(event) ON \(table) WHEN \(when) BEGIN \(body) END")
         }
+        // With `columnsize=0` it could not be scanned, and programs that count the rows of every table would fail.
         let table = Definition(
             kind: .table, name: search,
             sql: """
-                CREATE VIRTUAL TABLE \(search) USING fts5(\(names), content='', columnsize=0, \
+                CREATE VIRTUAL TABLE \(search) USING fts5(\(names), content='', \
                 tokenize='unicode61 remove_diacritics 2'); INSERT INTO \(search) (rowid, \(names)) \
                 SELECT \(values("t")) FROM \(layout.table(entity.index)) AS t
                 """)

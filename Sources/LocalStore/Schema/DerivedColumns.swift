@@ -9,16 +9,22 @@ extension Attribute {
         let value = "(\(derived))"
         // SQLite would also take a number, a time of day or `now`.
         let isISO = "\(value) GLOB '[0-9][0-9][0-9][0-9]-*'"
+        // It takes an offset only as +01:00, and neither a comma before a fraction nor a small t.
+        let time = """
+            replace(upper(CASE \
+            WHEN \(value) GLOB '*:*[+-][0-9][0-9][0-9][0-9]' THEN substr(\(value), -2, -99) || ':' || substr(\(value), -2) \
+            WHEN \(value) GLOB '*:*[+-][0-9][0-9]' THEN \(value) || ':00' ELSE \(value) END), ',', '.')
+            """
         switch type {
         case .integer: return "CAST(CAST(\(value) AS NUMERIC) AS INTEGER)"
         case .real: return "CAST(\(value) AS REAL)"
         case .boolean: return "lower(trim(\(value))) NOT IN ('0', '0.0', 'false', 'no', 'n', '')"
-        case .date: return "iif(\(isISO), date(\(value), '+0 days'), NULL)"
+        case .date: return "iif(\(isISO), date(\(time), '+0 days'), NULL)"
         case .timestamp:
             // SQLite's times have milliseconds, so one that is in the stored form must not pass through them.
             return """
                 CASE WHEN \(value) GLOB '????-??-??T??:??:??.??????Z' THEN \(value) \
-                WHEN \(isISO) THEN strftime('%Y-%m-%dT%H:%M:%f000Z', \(value), '+0 days') END
+                WHEN \(isISO) THEN strftime('%Y-%m-%dT%H:%M:%f000Z', \(time), '+0 days') END
                 """
         case .enumeration:
             let literals = values.map {

@@ -10,8 +10,6 @@ enum StoreFile {
     /// Raised whenever an earlier release could misread the file.
     static let format: Int64 = 2
 
-    private static let walLimit = 8 << 20
-
     /// Format 1, from which `Upgrade` goes on. `docs/architecture.md` says what each table is for.
     static let firstTables = """
         CREATE TABLE _state (identity INTEGER, seed INTEGER, version INTEGER, horizon INTEGER, model INTEGER,
@@ -46,11 +44,12 @@ enum StoreFile {
         let connection = try Connection(path: path, access: .create)
         _ = try check(connection, path: path)
         connection.keepWALFiles()
+        try Accents.define(on: connection)
         // Smaller pages slow a cold load, and larger ones a lookup and a scattered change.
         try connection.execute(
             """
             PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-            PRAGMA journal_size_limit = \(walLimit); PRAGMA secure_delete = OFF;
+            PRAGMA journal_size_limit = \(OpenFiles.walLimit); PRAGMA secure_delete = OFF;
             PRAGMA legacy_alter_table = ON; PRAGMA threads = 1
             """)
         return connection
@@ -58,14 +57,6 @@ enum StoreFile {
 
     /// SQLite shares such a store among the connections of one process, and writes it nowhere.
     static func isInMemory(_ path: String) -> Bool { path.hasPrefix("file:") }
-
-    /// Gives back what a large transaction took.
-    static func tidy(_ connection: Connection, path: String) {
-        var status = stat()
-        guard stat(path + "-wal", &status) == 0, status.st_size > walLimit else { return }
-        connection.emptyWALIfIdle()
-        connection.releaseCachedPages()
-    }
 
     /// The copy has its name only once it is whole, and never replaces a file.
     static func copy(_ source: Connection, of path: String, to destination: String) throws {

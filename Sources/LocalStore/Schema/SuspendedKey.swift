@@ -39,21 +39,28 @@ struct SuspendedKey {
     }
 
     private func rewrite(tableSQL: String, index: String, as name: String, indexSQL: String?) throws {
-        let version = try connection.integer("PRAGMA schema_version") ?? 0
-        // A savepoint makes full-text indexes write what they hold in memory, since a new schema opens them anew.
-        try connection.execute("SAVEPOINT flush; RELEASE flush; PRAGMA writable_schema = ON")
-        do {
-            defer { try? connection.execute("PRAGMA writable_schema = RESET") }
-            try describe(table, as: table, sql: tableSQL)
-            try describe(index, as: name, sql: indexSQL)
-            try connection.execute("PRAGMA schema_version = \(version + 1)")
+        try connection.editSchema {
+            try connection.describe(table, as: table, sql: tableSQL)
+            try connection.describe(index, as: name, sql: indexSQL)
         }
         // This reads the schema, so one that SQLite would not accept is never committed.
         try connection.execute("SELECT 1 FROM \(quoted(table)) INDEXED BY \(quoted(name)) LIMIT 0")
     }
+}
 
-    private func describe(_ name: String, as newName: String, sql: String?) throws {
-        let update = try connection.prepare("UPDATE sqlite_master SET name = ?2, sql = ?3 WHERE name = ?1")
+extension Connection {
+    /// Lets `body` write to `sqlite_master`, and then has every connection read the schema again.
+    func editSchema(_ body: () throws -> Void) throws {
+        let version = try integer("PRAGMA schema_version") ?? 0
+        // A savepoint makes full-text indexes write what they hold in memory, since a new schema opens them anew.
+        try execute("SAVEPOINT flush; RELEASE flush; PRAGMA writable_schema = ON")
+        defer { try? execute("PRAGMA writable_schema = RESET") }
+        try body()
+        try execute("PRAGMA schema_version = \(version + 1)")
+    }
+
+    func describe(_ name: String, as newName: String, sql: String?) throws {
+        let update = try prepare("UPDATE sqlite_master SET name = ?2, sql = ?3 WHERE name = ?1 AND type <> 'trigger'")
         update.bind(1, name)
         update.bind(2, newName)
         if let sql { update.bind(3, sql) }

@@ -12,6 +12,8 @@ enum Upgrade {
     private static let steps: [Step] = [
         addHistory,
         addParts,
+        dropSearchIndexes,
+        redefineDerivedTimes,
     ]
 
     static func run(on connection: Connection) throws {

@@ -80,7 +80,7 @@ private enum OpenAPI {
             ("application/vnd.pgrst.object+json", reference(entity.name)), ("application/x-ndjson", text),
             ("text/csv", text),
         ]
-        return path("Rows of \(entity.name)", filters + shaping, content)
+        return path("Rows of \(entity.name)", filters + shaping, content, isPaged: true)
     }
 
     static func ownPaths(entities: [String]) -> [(String, JSONLiteral)] {
@@ -99,9 +99,9 @@ private enum OpenAPI {
         ]
     }
 
-    private static func path(_ summary: String, _ parameters: [JSONLiteral], _ content: [(String, JSONLiteral)])
-        -> JSONLiteral
-    {
+    private static func path(
+        _ summary: String, _ parameters: [JSONLiteral], _ content: [(String, JSONLiteral)], isPaged: Bool = false
+    ) -> JSONLiteral {
         func response(_ description: String, _ content: [(String, JSONLiteral)]) -> JSONLiteral {
             .members([
                 "description": .string(description), "content": object(content.map { ($0, .members(["schema": $1])) }),
@@ -109,6 +109,8 @@ private enum OpenAPI {
         }
         let responses = JSONLiteral.members([
             "200": response(summary, content),
+            "206": isPaged ? response("A page that is short of the total which Prefer asked for", content) : nil,
+            "304": .members(["description": .string("The answer still has the ETag in If-None-Match")]),
             "default": response("A refusal", [("application/json", reference("_error"))]),
         ])
         return .members([

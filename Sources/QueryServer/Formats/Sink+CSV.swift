@@ -19,7 +19,7 @@ extension Sink {
             case .value(let type): putCell(rows.value(field), as: type, isAlone: rows.fields.count == 1)
             case .unchecked(let type):
                 rows.withPrintable(field) { putCell($0, as: type, isAlone: rows.fields.count == 1) }
-            case .embed: try putEmbedCell(field, of: rows)
+            case .embed, .spread: try putEmbedCell(field, of: rows)
             }
         }
         put("\n")
@@ -37,8 +37,8 @@ extension Sink {
     private func putCell(_ text: ByteSlice, isText: Bool) {
         let isQuoted = text.isEmpty || text.contains { $0 == 0x22 || $0 == 0x2c || $0 == 0x0a || $0 == 0x0d }
         if isQuoted { put("\"") }
-        if isText, Self.looksLikeFormula(text) { put("'") }
-        putDoublingQuotes(text)
+        if isText, Self.looksLikeFormula(text[...]) { put("'") }
+        putContent(text, isText: isText)
         if isQuoted { put("\"") }
     }
 
@@ -47,7 +47,7 @@ extension Sink {
         let cell = Sink { [self] json in
             if !isOpen { put("\"") }
             isOpen = true
-            putDoublingQuotes(json)
+            putContent(json, isText: false)
             try flushIfFull()
         }
         try cell.putJSON(field, of: rows)
@@ -58,15 +58,21 @@ extension Sink {
         put("\"")
     }
 
-    private func putDoublingQuotes(_ text: ByteSlice) {
-        for byte in text {
+    /// A spreadsheet whose list separator is `;` begins a cell after each one, since it sees no quotes around it.
+    /// In JSON that mark stands only in a string, where an escape hides it and changes nothing.
+    private func putContent(_ text: ByteSlice, isText: Bool) {
+        for (index, byte) in text.enumerated() {
+            if byte == UInt8(ascii: ";"), Self.looksLikeFormula(text[(index + 1)...].drop { $0 == 0x22 }) {
+                bytes.append(isText ? ";'" : "\\u003b")
+                continue
+            }
             if byte == 0x22 { bytes.append(byte) }
             bytes.append(byte)
         }
     }
 
     /// A spreadsheet would run it.
-    private static func looksLikeFormula(_ text: ByteSlice) -> Bool {
+    private static func looksLikeFormula(_ text: Slice<ByteSlice>) -> Bool {
         text.first { $0 != 0x20 }.map("=+-@\t\r".utf8.contains) == true
     }
 }

@@ -11,11 +11,17 @@ extension Sink {
         put("{")
         var isFirst = true
         for field in fields {
+            let start = bytes.count
             if !isFirst { put(",") }
-            isFirst = false
             bytes.appendJSONString(rows.fields[field].name)
             put(":")
             try putJSON(field, of: rows)
+            // Only a list is flushed in the middle, so a member that is null is still here whole.
+            if stripsNulls, bytes.slice.suffix(5).elementsEqual(":null".utf8) {
+                bytes.truncate(to: start)
+            } else {
+                isFirst = false
+            }
         }
         put("}")
     }
@@ -29,16 +35,23 @@ extension Sink {
         case .embed(let isToMany):
             guard let related = try rows.embedded(field) else { return bytes.append("null") }
             guard isToMany else { return try related.next() ? putObject(related) : bytes.append("null") }
-            put("[")
-            var isFirst = true
-            while try related.next() {
-                if !isFirst { put(",") }
-                isFirst = false
-                try putObject(related)
-                try flushIfFull()
-            }
-            put("]")
+            try putList(of: related) { try putObject(related) }
+        case .spread(let column):
+            guard let related = try rows.embedded(field) else { return bytes.append("null") }
+            try putList(of: related) { try putJSON(column, of: related) }
         }
+    }
+
+    private func putList(of rows: Rows, each putItem: () throws -> Void) throws {
+        put("[")
+        var isFirst = true
+        while try rows.next() {
+            if !isFirst { put(",") }
+            isFirst = false
+            try putItem()
+            try flushIfFull()
+        }
+        put("]")
     }
 
     func putJSON(_ value: ValueView, as type: AttributeType) {
@@ -47,8 +60,22 @@ extension Sink {
         case .integer(let number) where type == .boolean: bytes.append(number == 0 ? "false" : "true")
         case .integer(let number): bytes.appendJSONNumber(number)
         case .real(let number): bytes.appendJSONNumber(number)
-        case .text(let text) where type == .json: bytes.append(text)
+        case .text(let text) where type == .json:
+            guard stripsNulls, let json = try? JSONLiteral(parsing: text) else { return bytes.append(text) }
+            bytes.appendJSON(json.withoutNullMembers)
         case .text(let text): bytes.appendJSONString(text)
+        }
+    }
+}
+
+extension JSONLiteral {
+    fileprivate var withoutNullMembers: JSONLiteral {
+        switch self {
+        case .array(let items): .array(items.map(\.withoutNullMembers))
+        case .object(let members):
+            .object(
+                members.filter { $0.value != .null }.map { .init(name: $0.name, value: $0.value.withoutNullMembers) })
+        default: self
         }
     }
 }

@@ -5,6 +5,7 @@ final class Sink {
     private static let capacity = 128 << 10
 
     @exclusivity(unchecked) var bytes = ByteBuffer(capacity: 1000)
+    @exclusivity(unchecked) var stripsNulls = false
     private let drain: (ByteSlice) throws -> Void
 
     init(drain: @escaping (ByteSlice) throws -> Void) { self.drain = drain }

@@ -36,10 +36,15 @@ struct FieldSyntax {
                     ? "It is a relationship. Embed it with select=\(name.text)(*)."
                     : RequestError.hint(for: name.text, among: table.columns.map(\.name)))
         }
-        if path.isEmpty { return .column(column, via: []) }
-        guard column.type == .json else {
-            throw RequestError(.wrongType, "arrows apply to json, and \(column.name) is \(column.type.rawValue)")
+        return try term(within: .column(column, via: []))
+    }
+
+    /// Follows the arrows from the value that the name stands for.
+    func term(within whole: Term) throws(RequestError) -> Term {
+        if path.isEmpty { return whole }
+        guard whole.type == .json else {
+            throw RequestError(.wrongType, "arrows apply to json, and \(name.text) is \(whole.type.rawValue)")
         }
-        return .member(.column(column, via: []), path: path, asText: asText)
+        return .member(whole, path: path, asText: asText)
     }
 }

@@ -20,9 +20,11 @@ struct Filter {
     private func condition(_ operand: TestSyntax.Operand) throws(RequestError) -> Condition {
         switch operand {
         case .one(let text): return try condition(text)
-        case .any(let texts) where operation == .in || operation == .eq: return leaf(.oneOf(try texts.map(value)))
-        case .any(let texts): return .any(try texts.map(condition))
-        case .all(let texts): return .all(try texts.map(condition))
+        case .any(let texts) where operation == .in || operation == .eq:
+            let known = leaf(.oneOf(try texts.compactMap(\.self).map(value)))
+            return texts.contains(nil) ? .any([known, unknown]) : known
+        case .any(let texts): return .any(try texts.map(condition(against:)))
+        case .all(let texts): return .all(try texts.map(condition(against:)))
         case .truth(.null): return leaf(.isNull)
         case .truth(.notNull): return leaf(.isNull).negated
         case .truth(let truth):
@@ -41,10 +43,33 @@ struct Filter {
         case .lte: leaf(.compare(.lessOrEqual, try value(text)))
         case .isdistinct: leaf(.compare(.distinct, try value(text)))
         case .like, .ilike, .match, .imatch: leaf(.matches(try pattern(String(decoding: text, as: UTF8.self))))
-        case .cs: leaf(.contains(try json(text)))
-        case .cd: leaf(.isContained(try json(text)))
+        case .cs, .cd: try containment(text)
         case .fts, .plfts, .phfts, .wfts: try search(text)
         }
+    }
+
+    private func condition(against element: [UInt8]?) throws(RequestError) -> Condition {
+        guard let element else { return unknown }
+        return try condition(element)
+    }
+
+    /// Neither it nor its negation holds.
+    private var unknown: Condition { leaf(.compare(.equal, .null)) }
+
+    /// PostgREST's clients write a list as an array literal and a dictionary as JSON, so `{}` can be either.
+    private func containment(_ text: [UInt8]) throws(RequestError) -> Condition {
+        func test(_ json: [UInt8]) -> Condition { leaf(operation == .cs ? .contains(json) : .isContained(json)) }
+        func test(list: [JSONLiteral]) throws(RequestError) -> Condition {
+            test(try json(JSONLiteral.array(list).bytes))
+        }
+        guard let elements = ArraySyntax(whole: text)?.elements.map(\.spellings) else { return test(try json(text)) }
+        if elements.isEmpty { return .any([test(try json(text)), try test(list: [])]) }
+        if operation == .cd { return try test(list: elements.flatMap(\.self)) }
+        var parts = [try test(list: elements.filter { $0.count == 1 }.flatMap(\.self))]
+        for spellings in elements where spellings.count > 1 {
+            parts.append(.any([try test(list: [spellings[0]]), try test(list: [spellings[1]])]))
+        }
+        return .all(parts)
     }
 
     private func leaf(_ check: Check) -> Condition { .test(term, check, isNegated: false) }
@@ -57,6 +82,12 @@ struct Filter {
         guard term.type != .text, case .column(let column, _) = term else { return .text(text) }
         let spelled = String(decoding: text, as: UTF8.self)
         if let value = try? column.attribute.value(fromText: spelled), value != .null { return value }
+        // As in PostgreSQL, a time is dropped from a date as it is written, whatever its offset.
+        if column.type == .date, Timestamp.parse(spelled) != nil,
+            let day = try? column.attribute.value(fromText: String(spelled.prefix(10))), day != .null
+        {
+            return day
+        }
         let hint: String? =
             switch column.type {
             case _ where spelled == "null": "Test for null with is.null."

@@ -8,7 +8,7 @@ extension QueryParser {
         let term: Term
         if cursor.take("(") {
             let index = try toOne(named: name.text, in: &query)
-            term = try FieldSyntax(&cursor).term(in: schema.tables[query.embeds[index].query.entity]).through([index])
+            term = try value(FieldSyntax(&cursor), of: query.embeds[index]).through([index])
             try cursor.expect(")")
         } else {
             let field = try FieldSyntax(name, &cursor)
@@ -26,6 +26,16 @@ extension QueryParser {
                 hint: "Order by a selected column, or by the name of an aggregate.")
         }
         query.order.append(Ordering(term, isDescending: isDescending, nullsFirst: nullsFirst))
+    }
+
+    /// A name that the embed gives to a value hides the column of that name.
+    private func value(_ field: FieldSyntax, of embed: Embed) throws(RequestError) -> Term {
+        for output in embed.spread + embed.query.outputs where output.name == field.name.text {
+            guard case .value(let term) = output.content else { continue }
+            // Only the aggregates of a spread are the parent's.
+            if !term.isAggregate || !embed.spread.isEmpty { return try field.term(within: term) }
+        }
+        return try field.term(in: schema.tables[embed.query.entity])
     }
 
     /// One that is not selected is added without a name, so that no other parameter finds it.
@@ -58,6 +68,7 @@ extension QueryParser {
     /// Whether all the rows of a group agree on it.
     private func isFixedInGroup(_ term: Term, of query: Query) -> Bool {
         if case .member(let whole, _, _) = term, isFixedInGroup(whole, of: query) { return true }
+        if case .cast(let operand, _) = term, isFixedInGroup(operand, of: query) { return true }
         return query.outputs.contains { output in
             switch (output.content, term) {
             case (.value(term), _), (.value(.cast(term, _)), _): true

@@ -2,7 +2,7 @@ import SyncdLocalStore
 import SyncdModel
 
 extension QueryParser {
-    /// By its name, or by its target's. A hint is the name or a column of either of its ends.
+    /// By its name, its target's, or else its column's. A hint is the name or a column of either of its ends.
     func relationship(named name: String, hint: String?, from entity: Int) throws(RequestError) -> Int {
         let (model, table) = (schema.model, schema.tables[entity])
         let all = model.entities[entity].relationships
@@ -14,6 +14,7 @@ extension QueryParser {
         if found.isEmpty || hint != nil {
             found = all.indices.filter { all[$0].name == name || model.entities[all[$0].target].name == name }
         }
+        if found.isEmpty { found = all.indices.filter { spellings($0, of: entity).contains(name) } }
         if let hint {
             let own = found.filter { spellings($0, of: entity).contains(hint) }
             found =

@@ -106,18 +106,19 @@ extension QueryParser {
         try cursor.expect(")")
 
         let number = query.embeds.count
-        if isSpread {
-            guard !relationship.isToMany else {
-                throw RequestError(
-                    .unsupported, "\(relationship.name) is a to-many, and only a to-one can be spread",
-                    hint: "Leave out the three dots.")
+        var spread: [Output] = []
+        if isSpread, relationship.isToMany {
+            for (column, output) in inner.outputs.enumerated() {
+                query.outputs.append(Output(output.name, .embed(number, via: [], isToMany: true), listing: column))
             }
-            query.outputs += inner.outputs.map { $0.through(number) }
-            inner.outputs = []
+        } else if isSpread {
+            swap(&spread, &inner.outputs)
+            query.outputs += spread.map { $0.through(number) }
         } else if !inner.outputs.isEmpty {
             query.outputs.append(Output(alias ?? name, .embed(number, via: [], isToMany: relationship.isToMany)))
         }
         if isInner == true { query.conditions.append(.exists(number, isNegated: false)) }
         query.embeds.append(Embed(name: alias ?? name, relationship: index, query: inner))
+        query.embeds[number].spread = spread
     }
 }

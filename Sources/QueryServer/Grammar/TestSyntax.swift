@@ -19,8 +19,9 @@ struct TestSyntax {
 
     enum Operand {
         case one([UInt8])
-        case any([[UInt8]])
-        case all([[UInt8]])
+        /// Nil is a null, which no value passes or fails against.
+        case any([[UInt8]?])
+        case all([[UInt8]?])
         case truth(Truth)
     }
 
@@ -64,7 +65,7 @@ struct TestSyntax {
         case .in:
             try cursor.expect("(")
             if cursor.takeMark(")") { return .any([]) }
-            var values: [[UInt8]] = []
+            var values: [[UInt8]?] = []
             repeat { values.append(cursor.listed()) } while cursor.take(",")
             try cursor.expect(")")
             return .any(values)
@@ -81,12 +82,7 @@ struct TestSyntax {
         }
     }
 
-    private static func array(_ cursor: inout Cursor) throws(RequestError) -> [[UInt8]] {
-        try cursor.expect("{")
-        if cursor.takeMark("}") { return [] }
-        var values: [[UInt8]] = []
-        repeat { values.append(cursor.listed(closer: "}")) } while cursor.takeMark(",")
-        try cursor.expect("}")
-        return values
+    private static func array(_ cursor: inout Cursor) throws(RequestError) -> [[UInt8]?] {
+        try ArraySyntax(&cursor).elements.map { $0.isNull ? nil : $0.text }
     }
 }

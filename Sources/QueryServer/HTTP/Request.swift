@@ -31,5 +31,17 @@ package struct Request: Sendable {
         try Parameter.list(in: target[queryMark...].dropFirst())
     }
 
+    /// Rewrites a target such as `http://localhost/film`, whose authority outranks `Host` (RFC 9112, 3.2.2).
+    mutating func moveAuthorityToHost() {
+        guard target.first != UInt8(ascii: "/") else { return }
+        let start = String(decoding: target.prefix(8), as: UTF8.self).lowercased()
+        guard let scheme = ["http://", "https://"].first(where: start.hasPrefix) else { return }
+        let authority = target.dropFirst(scheme.utf8.count).prefix { !"/?".utf8.contains($0) }
+        headers.removeAll { $0.has(name: "Host") }
+        headers.append(Header("Host", String(decoding: authority, as: UTF8.self)))
+        target.removeFirst(authority.endIndex)
+        if target.first != UInt8(ascii: "/") { target.insert(UInt8(ascii: "/"), at: 0) }
+    }
+
     private var queryMark: Int { target.firstIndex(of: UInt8(ascii: "?")) ?? target.count }
 }

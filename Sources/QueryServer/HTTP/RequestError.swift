@@ -63,7 +63,7 @@ package struct RequestError: Error, Sendable, Equatable {
         case let failure as Failure:
             let kinds: [Failure.Code: Kind] = [
                 .tooComplex: .tooComplex, .badCast: .badValue, .badPattern: .badPattern, .badSQL: .badSQL,
-                .notASelect: .notASelect, .tooBusy: .tooBusy,
+                .notASelect: .notASelect, .tooLarge: .tooLarge, .tooBusy: .tooBusy,
             ]
             self.init(kinds[failure.code] ?? .store, failure.message, hint: failure.hint)
         case let failure as SystemError:

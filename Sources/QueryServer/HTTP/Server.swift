@@ -6,7 +6,8 @@ import Synchronization
 
 /// HTTP/1.1 on a listening socket, through libmicrohttpd. Each client has a thread, so a handler may block.
 package final class Server: Sendable {
-    package static let connectionLimit = 1000
+    /// With the connections that are past it, this leaves half of the process's descriptors to the feeds and the store.
+    package static var connectionLimit: Int { min(1000, ThisProcess.fileLimit * 5 / 11) }
     /// Of the request line and the headers together.
     package static let headLimit = 32 << 10
     /// For a client that neither sends nor reads. A handler that waits is spared.
@@ -17,16 +18,18 @@ package final class Server: Sendable {
     private let daemon: Atomic<UInt>
 
     /// Starts to serve. The descriptor stays the caller's. `routes` is asked first, and gives nil for the others.
+    /// At the limit, a connection that has been idle for `patience` is closed to make room.
     package init(
         listening descriptor: Int32, reads: ReadService, connectionLimit: Int = Server.connectionLimit,
-        routes: @escaping @Sendable (Request) -> Response? = { _ in nil }
+        patience: Duration = .seconds(5), routes: @escaping @Sendable (Request) -> Response? = { _ in nil }
     ) throws(SystemError) {
-        dispatcher = Dispatcher(reads: reads, routes: routes, connectionLimit: connectionLimit)
+        let admission = Admission(limit: connectionLimit, patience: patience)
+        dispatcher = Dispatcher(reads: reads, routes: routes, admission: admission)
         let copy = try systemCall("serve the socket") { fcntl(descriptor, F_DUPFD_CLOEXEC, 0) }
-        // The library resets a client past its own limit, so that one leaves room to refuse in words.
         // A head shares its memory with the response's headers and with the library's index of both.
         let settings = syncd_server_settings(
-            listener: copy, connections: UInt32(connectionLimit + 100), connection_memory: Self.headLimit * 5 / 4,
+            listener: copy, connections: UInt32(admission.limit + admission.margin),
+            connection_memory: Self.headLimit * 5 / 4,
             idle_seconds: UInt32(Self.idleSeconds), stack_size: 8 << 20,
             context: Unmanaged.passUnretained(dispatcher).toOpaque(), connection: noteConnection,
             begin: beginExchange, answer: continueExchange, end: endExchange)
@@ -47,24 +50,15 @@ package final class Server: Sendable {
 private final class Dispatcher: Sendable {
     let reads: ReadService
     let routes: @Sendable (Request) -> Response?
-    let connectionLimit: Int
-    let connections = Atomic(0)
+    let admission: Admission
 
-    init(reads: ReadService, routes: @escaping @Sendable (Request) -> Response?, connectionLimit: Int) {
+    init(reads: ReadService, routes: @escaping @Sendable (Request) -> Response?, admission: Admission) {
         self.reads = reads
         self.routes = routes
-        self.connectionLimit = connectionLimit
+        self.admission = admission
     }
 
-    func respond(to request: Request, isAdmitted: Bool) -> Response {
-        guard isAdmitted else {
-            var response = RequestError(
-                .tooBusy, "there are more than \(connectionLimit) connections",
-                hint: "Reuse or close connections, then try again."
-            ).response
-            response.headers += [Header("Connection", "close"), Header("Retry-After", "1")]
-            return response
-        }
+    func respond(to request: Request, from client: Admission.Client) -> Response {
         let size = request.headers.reduce(request.target.count) { $0 + $1.name.utf8.count + $1.value.utf8.count }
         guard size <= Server.headLimit else {
             return RequestError(
@@ -72,7 +66,19 @@ private final class Dispatcher: Sendable {
                 "the request's head is longer than \(Server.headLimit >> 10) KiB", hint: "Ask in several requests."
             ).response
         }
-        return routes(request) ?? reads.respond(to: request)
+        if admission.admits(client) { return routes(request) ?? reads.respond(to: request) }
+        var response = routes(request) ?? refusal
+        response.headers.append(Header("Connection", "close"))
+        return response
+    }
+
+    private var refusal: Response {
+        var response = RequestError(
+            .tooBusy, "there are more than \(admission.limit) connections",
+            hint: "Reuse or close connections, then try again."
+        ).response
+        response.headers.append(Header("Retry-After", "1"))
+        return response
     }
 }
 
@@ -113,16 +119,17 @@ private func object<Object: AnyObject>(at context: Context?, _: Object.Type) -> 
     context.map { Unmanaged<Object>.fromOpaque($0).takeUnretainedValue() }
 }
 
-/// A connection within the limit is marked by having a context.
+/// The library closes a connection's descriptor only after it has told of the end.
 private func noteConnection(
-    context: Context?, _: OpaquePointer?, mark: UnsafeMutablePointer<Context?>?, event: MHD_ConnectionNotificationCode
+    context: Context?, connection: OpaquePointer?, mark: UnsafeMutablePointer<Context?>?,
+    event: MHD_ConnectionNotificationCode
 ) {
-    guard let dispatcher = object(at: context, Dispatcher.self), let mark else { return }
-    if event != .CONNECTION_NOTIFY_STARTED {
-        if mark.pointee != nil { dispatcher.connections.subtract(1, ordering: .relaxed) }
-    } else if dispatcher.connections.load(ordering: .relaxed) < dispatcher.connectionLimit {
-        dispatcher.connections.add(1, ordering: .relaxed)
-        mark.pointee = context
+    guard let admission = object(at: context, Dispatcher.self)?.admission, let mark else { return }
+    if event == .CONNECTION_NOTIFY_STARTED {
+        let client = admission.add(descriptor: syncd_connection_descriptor(connection))
+        mark.pointee = Unmanaged.passRetained(client).toOpaque()
+    } else if let client = mark.pointee.take() {
+        admission.remove(Unmanaged<Admission.Client>.fromOpaque(client).takeRetainedValue())
     }
 }
 
@@ -136,8 +143,9 @@ private func beginExchange(_: Context?, target: Text?, _: OpaquePointer?) -> Con
 }
 
 private func endExchange(
-    _: Context?, _: OpaquePointer?, exchange: UnsafeMutablePointer<Context?>?, _: MHD_RequestTerminationCode
+    _: Context?, connection: OpaquePointer?, exchange: UnsafeMutablePointer<Context?>?, _: MHD_RequestTerminationCode
 ) {
+    object(at: syncd_connection_context(connection), Admission.Client.self)?.endAnswer()
     if let context = exchange?.pointee { Unmanaged<Exchange>.fromOpaque(context).release() }
     exchange?.pointee = nil
 }
@@ -153,11 +161,15 @@ private func continueExchange(
         uploaded.pointee = 0
         return .YES
     }
-    guard let dispatcher = object(at: context, Dispatcher.self) else { return .NO }
+    guard let dispatcher = object(at: context, Dispatcher.self),
+        let client = object(at: syncd_connection_context(connection), Admission.Client.self)
+    else { return .NO }
+    client.beginAnswer()
     exchange.request.method = String(cString: method)
     exchange.request.peer = Peer(descriptor: syncd_connection_descriptor(connection))
     MHD_get_connection_values(connection, .HEADER_KIND, addHeader, state?.pointee)
-    let response = dispatcher.respond(to: exchange.request, isAdmitted: syncd_connection_context(connection) != nil)
+    exchange.request.moveAuthorityToHost()
+    let response = dispatcher.respond(to: exchange.request, from: client)
     guard let reply = makeReply(response.body, isHead: exchange.request.method == "HEAD") else { return .NO }
     defer { MHD_destroy_response(reply) }
     for header in response.headers { MHD_add_response_header(reply, header.name, header.value) }

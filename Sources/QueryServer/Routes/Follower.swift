@@ -73,6 +73,9 @@ final class Follower {
         }
     }
 
+    /// Whether it has named no version, and so would start at another one if it asked again.
+    var startsNow: Bool { if case .now = place { true } else { false } }
+
     /// Whether the server stops or the client has left.
     var isOver: Bool { service.shutdown.isCancelled || peer?.hasLeft == true }
 

@@ -45,6 +45,8 @@ private final class EventStream: BodyStream {
     private let answers: AnswerSpace
     private var pending = Response.Body.whole([])
     private var hasMore = false
+    /// The version that the client would go on from, and the one that has been read up to.
+    private var versions: (sent: Version, reached: Version)?
 
     private init(following follower: Follower, answers: AnswerSpace) {
         self.follower = follower
@@ -54,8 +56,11 @@ private final class EventStream: BodyStream {
     /// The first page is read at once, so that a version that is gone still gets its status.
     static func response(following follower: Follower, answers: AnswerSpace) throws -> Response {
         let stream = EventStream(following: follower, answers: answers)
+        let startsNow = follower.startsNow
         let freshness = try follower.read { snapshot, page in
             try stream.keep(snapshot, page)
+            // A client reconnects with the last id that it saw. An event without data sets that, and is not dispatched.
+            if startsNow { stream.pending = .whole(Array("id: \(page.version)\n\n".utf8)) }
             return try Freshness(of: follower.entities(in: snapshot.schema), in: snapshot)
         }
         return Response(
@@ -68,7 +73,7 @@ private final class EventStream: BodyStream {
         let end = SuspendingClock.now + Self.heartbeat
         while try !takePending(into: &buffer) {
             guard SuspendingClock.now < end else {
-                buffer.append(":\n\n")
+                beat(into: &buffer)
                 break
             }
             if !hasMore { follower.wait(atMost: end - .now) }
@@ -81,6 +86,17 @@ private final class EventStream: BodyStream {
     private func keep(_ snapshot: Snapshot, _ page: ChangePage) throws {
         pending = try answers.body { try $0.putEvents(page, in: snapshot) }
         hasMore = page.hasMore
+        versions = (page.changes.last?.version ?? versions?.sent ?? page.version, page.version)
+    }
+
+    /// Changes of other entities move the version too, and a client that was not told would fall behind `history`.
+    private func beat(into buffer: inout ByteBuffer) {
+        buffer.append(":\n")
+        if let (sent, reached) = versions, sent != reached {
+            buffer.append("id: \(reached)\n")
+            versions = (reached, reached)
+        }
+        buffer.append("\n")
     }
 
     private func takePending(into buffer: inout ByteBuffer) throws -> Bool {

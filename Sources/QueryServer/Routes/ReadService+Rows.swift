@@ -15,9 +15,9 @@ extension ReadService {
                 try query.embeds.isEmpty
                 ? Freshness(of: CollectionOfOne(query.entity), in: snapshot)
                 : Freshness(of: query.entities(in: snapshot.schema), in: snapshot)
-            let chosen = [Int(wishes.format.rawValue), wishes.count == nil ? 0 : 1, query.offset, query.limit ?? -1]
+            let chosen = [wishes.format.number, wishes.count == nil ? 0 : 1, query.offset, query.limit ?? -1]
             // The plain answer has the tag that `rowByKey` gives it.
-            let variant = chosen == [Int(Format.array.rawValue), 0, 0, -1] ? [] : chosen
+            let variant = chosen == [Format.array.number, 0, 0, -1] ? [] : chosen
             return try freshness.response(to: request, tag: Freshness.tag(for: request, in: snapshot, variant: variant))
             {
                 try answer(query, wishes, request, in: snapshot)
@@ -33,7 +33,7 @@ extension ReadService {
         var body = Response.Body.whole([])
         var total: Int?
         let shown: Int
-        if request.method == "HEAD", wishes.count != nil, wishes.format != .object {
+        if request.method == "HEAD", wishes.count != nil, wishes.format.kind != .object {
             let all = try runner.count(query, in: schema, isPaged: false)
             (total, shown) = (all, min(max(0, all - query.offset), query.limit ?? .max))
         } else {
@@ -74,7 +74,7 @@ extension ReadService {
             let deadline = Deadline(options.sqlTime, peer: request.peer, shutdown: shutdown)
             snapshot.runner.allowance = deadline
             // SQL can read the clock or roll dice, so its tag is of the answer itself.
-            var tag: UInt64? = Freshness.tag(for: request, in: snapshot, variant: [Int(format.rawValue)])
+            var tag: UInt64? = Freshness.tag(for: request, in: snapshot, variant: [format.number])
             let body = try answers.body(digest: &tag) { try $0.putAll(rows, as: format, deadline: deadline) }
             return try Freshness(of: entities, in: snapshot).response(to: request, tag: tag ?? 0) {
                 Response(headers: [Header("Content-Type", format.contentType)], body: body)

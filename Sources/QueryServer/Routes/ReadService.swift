@@ -24,7 +24,7 @@ package final class ReadService: Sendable {
             queryTime: nil, sqlTime: nil, answerBytes: nil, pollInterval: .milliseconds(200))
     }
 
-    let pool: ReadPool
+    package let pool: ReadPool
     let options: Options
     let answers: AnswerSpace
     let commits = CommitSignal()
@@ -40,6 +40,12 @@ package final class ReadService: Sendable {
     }
 
     package func respond(to request: Request) -> Response {
+        var response = route(request)
+        response.headers.append(Header("Vary", "Accept, Prefer, Range"))
+        return response
+    }
+
+    private func route(_ request: Request) -> Response {
         guard request.method == "GET" || request.method == "HEAD" else {
             var response = RequestError(
                 .method, "\(excerpt(request.method)) is not allowed, because the cache is a read-only mirror",

@@ -1,6 +1,7 @@
 import Glibc
 import SyncdConfiguration
 import SyncdPosix
+import SyncdQueryServer
 
 /// What a command line points at: a daemon's socket, or a configuration.
 enum Destination {
@@ -26,6 +27,15 @@ enum Destination {
 
     var configuration: Configuration? {
         if case .configuration(let configuration) = self { configuration } else { nil }
+    }
+
+    /// Starts a daemon that systemd keeps behind the socket, since it may have secrets that this process lacks.
+    /// Whether that daemon is this store's shows in `daemon()` afterwards.
+    func wakeDaemon() {
+        guard let configuration, ThisProcess.variable("CREDENTIALS_DIRECTORY") == nil, (try? daemon()) == nil,
+            let sleeper = try? DaemonClient.first(listeningAt: [configuration.socketPath])
+        else { return }
+        _ = try? sleeper.send(Request(route: ["_setup"]), timeout: .seconds(10)) { _ in }
     }
 
     /// The daemon, if one has the store. It creates nothing.

@@ -11,7 +11,7 @@ final class StoreReader: Responder {
     private static let emptyPath = "file:/empty?vfs=memdb"
 
     private let path: String
-    private let connection: Connection
+    private var connection: Connection
     /// What keeps an empty store alive.
     private var owner: Store?
     private lazy var reads = ReadService(storePath: path, options: .command)
@@ -46,8 +46,11 @@ final class StoreReader: Responder {
             try? connection.execute("ROLLBACK")
         }
         do {
+            if connection.isUnlocked { connection = try StoreView.open(path: path) }
             try connection.execute("BEGIN")
-            return try body(StoreView(connection))
+            let result = Swift.Result { try body(StoreView(connection)) }
+            try connection.checkUndisturbed()
+            return try result.get()
         } catch  where !(error is RequestError) {
             throw StoreView.failure(for: error, path: path)
         }

@@ -66,6 +66,7 @@ struct RefreshCommand {
         ThisProcess.raiseFileLimit()
         if let configuration = destination.configuration {
             _ = try Scheduler.select(feeds, among: configuration.feeds.map(\.name))
+            destination.wakeDaemon()
             // The daemon has the secrets, but only this process can try out a file that the daemon has not loaded.
             if isDryRun {
                 try Scratch.removeOnSignal()

@@ -20,7 +20,8 @@ final class Daemon: Sendable {
     var store: Store { locked.mirror.store }
     var configuration: Configuration { current.withLock { $0 } }
 
-    init(store locked: LockedStore, listener: Listener) throws {
+    /// `onStoreFault` is called after a refresh that failed because of the store.
+    init(store locked: LockedStore, listener: Listener, onStoreFault: @escaping @Sendable () -> Void) throws {
         let configuration = locked.configuration
         Self.log(try locked.adopt())
         let history = RefreshHistory()
@@ -28,9 +29,11 @@ final class Daemon: Sendable {
         let scheduler = try Scheduler(.periodic, refresher: locked.mirror) { report, earlierFailures in
             if report.error == nil { followers.withLock { $0 }?.storeDidCommit() }
             history.note(report, earlierFailures: earlierFailures)
+            if report.error?.code == .store { onStoreFault() }
         }
         let reads = ReadService(storePath: configuration.storePath) { scheduler.freshen(entities: $0, maxAge: $1) }
         followers.withLock { $0 = reads }
+        locked.mirror.store.coordinate(with: reads.pool)
         (self.locked, self.listener, self.history, self.scheduler, self.reads) = (
             locked, listener, history, scheduler, reads
         )
@@ -44,30 +47,51 @@ final class Daemon: Sendable {
     }
 
     /// Reads the configuration again. If anything is wrong with it, the earlier one stays whole.
+    /// The log and systemd hear how it went, whoever asked.
     /// `digest` is of the file that the caller has in mind.
     @discardableResult
     func reload(allowLoss: Bool = false, isDryRun: Bool = false, expecting digest: String? = nil) throws -> Migration {
         try reloading.withLock { _ in
-            let old = configuration
-            let new = try Configuration.load(path: old.path)
-            guard digest ?? new.digest == new.digest else {
-                throw CommandError.usage("the daemon reads \(old.path), which has another model or other feeds")
+            if isDryRun { return try store.adopt(reread(expecting: digest).setup, dryRun: true) }
+            ServiceManager.notifyReloading()
+            do {
+                let migration = try adopt(reread(expecting: digest), allowLoss: allowLoss)
+                notifyServing()
+                return migration
+            } catch {
+                Log.write(error, consequence: "the reload failed, so the earlier configuration stays")
+                ServiceManager.notify("READY=1", "STATUS=The last reload failed: \(CommandError(error).summary)")
+                throw error
             }
-            guard new.storePath == old.storePath else {
-                throw CommandError.usage("\(new.path) names another store", hint: "Restart syncd to use it.")
-            }
-            if isDryRun { return try store.adopt(new.setup, dryRun: true) }
-            let migration = try locked.mirror.adopt(new.setup, feeds: new.feeds, allowLoss: allowLoss)
-            current.withLock { $0 = new }
-            reads.storeDidCommit()
-            Self.log(migration)
-            if new.socketPath != old.socketPath { Log.write(.warning, "the socket moves only with a restart") }
-            if new.socketMode != old.socketMode { listener.setMode(new.socketMode) }
-            Log.write(.info, "reloaded \(new.path), with \(Wording.count(new.feeds.count, "feed"))")
-            try schedule(new)
-            ThisProcess.releaseFreeMemory()
-            return migration
         }
+    }
+
+    func notifyServing() { ServiceManager.notify("READY=1", "STATUS=Serving at \(listener.path)") }
+
+    private func reread(expecting digest: String?) throws -> Configuration {
+        let old = configuration
+        let new = try Configuration.load(path: old.path)
+        guard digest ?? new.digest == new.digest else {
+            throw CommandError.usage("the daemon reads \(old.path), which has another model or other feeds")
+        }
+        guard new.storePath == old.storePath else {
+            throw CommandError.usage("\(new.path) names another store", hint: "Restart syncd to use it.")
+        }
+        return new
+    }
+
+    private func adopt(_ new: Configuration, allowLoss: Bool) throws -> Migration {
+        let old = configuration
+        let migration = try locked.mirror.adopt(new.setup, feeds: new.feeds, allowLoss: allowLoss)
+        current.withLock { $0 = new }
+        reads.storeDidCommit()
+        Self.log(migration)
+        if new.socketPath != old.socketPath { Log.write(.warning, "the socket moves only with a restart") }
+        if new.socketMode != old.socketMode { listener.setMode(new.socketMode) }
+        Log.write(.info, "reloaded \(new.path), with \(Wording.count(new.feeds.count, "feed"))")
+        try schedule(new)
+        ThisProcess.releaseFreeMemory()
+        return migration
     }
 
     /// The scheduler knows how the feeds stand even when the disk is too full to record it. The store counts the rows.

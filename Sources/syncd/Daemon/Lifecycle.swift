@@ -1,6 +1,7 @@
 import Glibc
 import SyncdConfiguration
 import SyncdPosix
+import SyncdQueryServer
 
 /// The daemon from start to exit. The main thread only takes signals and feeds the watchdog, so nothing slow delays it.
 final class Lifecycle: Sendable {
@@ -8,12 +9,18 @@ final class Lifecycle: Sendable {
         /// Nil while it starts.
         var daemon: Daemon?
         var wantsReload = false
+        var suspectsStore = false
     }
 
     /// After this it exits with whatever is still under way, which is as safe as a kill.
     private static let stopTime = Duration.seconds(3)
     /// How often to tell systemd that a start is still going on, as it is in a long migration.
     private static let startingInterval = Duration.seconds(10)
+
+    /// How often to see that the store's files are still there, where no refresh finds out.
+    private static let storeCheckInterval = Duration.seconds(30)
+    /// How long the socket still answers before an exit with a failure.
+    private static let farewellTime = Duration.milliseconds(500)
 
     private let listener: Listener
     private let state = Monitor(State())
@@ -24,6 +31,15 @@ final class Lifecycle: Sendable {
         let signals = Signals(holding: [SIGTERM, SIGINT, SIGHUP])
         ThisProcess.raiseFileLimit()
         let passed = try ServiceManager.passedSocket()
+        do {
+            try start(invocation, passed: passed).take(signals)
+        } catch {
+            if let passed { refuseClients(at: passed.socket, because: error) }
+            throw error
+        }
+    }
+
+    private static func start(_ invocation: Invocation, passed: (socket: File, path: String)?) throws -> Lifecycle {
         let configuration = try invocation.loadConfiguration()
         let lock = try StoreLock(store: configuration.storePath)
         guard try lock.tryToBeDaemon() else {
@@ -35,10 +51,22 @@ final class Lifecycle: Sendable {
         lock.announce(socket: listener.path)
         let lifecycle = Lifecycle(listener: listener)
         try Worker { lifecycle.control(configuration, lock: lock) }
-        lifecycle.take(signals)
+        return lifecycle
     }
 
-    /// Starts the daemon, then does its reloads.
+    /// A client that is left waiting at systemd's socket would start the service again and again.
+    private static func refuseClients(at socket: File, because error: any Error) {
+        let summary = "syncd cannot start: \(CommandError(error).summary)"
+        ServiceManager.notify("STATUS=\(summary)")
+        let refusal = RequestError(.init(status: 503, code: "57P03"), summary)
+        let server = try? Server(listening: socket.descriptor, reads: ReadService(storePath: "")) { _ in
+            refusal.response
+        }
+        _ = Cancellation().sleep(for: farewellTime)
+        server?.stop()
+    }
+
+    /// Starts the daemon, then does its reloads and watches over its store.
     private func control(_ configuration: Configuration, lock: StoreLock) {
         let daemon: Daemon
         do {
@@ -46,27 +74,31 @@ final class Lifecycle: Sendable {
                 Log.write(.info, "waiting for a command that is writing to \(configuration.storePath)")
                 while try !lock.tryToWrite() { _ = Cancellation().sleep(for: StoreLock.pollInterval) }
             }
-            daemon = try Daemon(store: LockedStore(configuration, lock: lock), listener: listener)
+            daemon = try Daemon(store: LockedStore(configuration, lock: lock), listener: listener) { [state] in
+                state.update { $0.suspectsStore = true }
+            }
         } catch {
             Log.write(error)
+            if listener.isPassed { Self.refuseClients(at: listener.socket, because: error) }
             listener.remove()
             CommandError(error).status.exit()
         }
         state.withLock { $0.daemon = daemon }
-        ServiceManager.notify("READY=1", "STATUS=Serving at \(listener.path)")
+        daemon.notifyServing()
         while true {
-            state.wait { state -> Void? in
-                defer { state.wantsReload = false }
-                return state.wantsReload ? () : nil
+            let wantsReload: Bool? = state.wait(timeout: Self.storeCheckInterval) { state in
+                defer { (state.wantsReload, state.suspectsStore) = (false, false) }
+                return state.wantsReload || state.suspectsStore ? state.wantsReload : nil
             }
-            ServiceManager.notify("RELOADING=1")
             do {
-                try daemon.reload()
-                ServiceManager.notify("READY=1", "STATUS=Serving at \(listener.path)")
+                try daemon.store.checkFiles()
             } catch {
-                Log.write(error, consequence: "the reload failed, so the earlier configuration stays")
-                ServiceManager.notify("READY=1", "STATUS=The last reload failed: \(CommandError(error).summary)")
+                // Closing copies what is in a removed WAL into the store, and the next start opens the files anew.
+                Log.write(error, consequence: "syncd exits, so that it can be started again")
+                _ = Cancellation().sleep(for: Self.farewellTime)
+                stop(with: .failed)
             }
+            if wantsReload == true { _ = try? daemon.reload() }
         }
     }
 
@@ -86,12 +118,12 @@ final class Lifecycle: Sendable {
             switch signals.next(within: timeout) {
             case nil: continue
             case SIGHUP: state.update { $0.wantsReload = true }
-            default: stop()
+            default: stop(with: .done)
             }
         }
     }
 
-    private func stop() -> Never {
+    private func stop(with status: ExitStatus) -> Never {
         ServiceManager.notify("STOPPING=1")
         listener.remove()
         let stopped = Cancellation()
@@ -103,6 +135,6 @@ final class Lifecycle: Sendable {
         }
         _ = stopped.sleep(for: Self.stopTime)
         Scratch.removeAll()
-        ExitStatus.done.exit()
+        status.exit()
     }
 }

@@ -31,6 +31,8 @@ struct Listener: Sendable {
         inode = try FileSystem.status(of: path, followingLinks: false)?.st_ino
     }
 
+    var isPassed: Bool { inode == nil }
+
     func setMode(_ mode: UInt32) { if isOurs { chmod(path, mode) } }
 
     func remove() { if isOurs { unlink(path) } }

@@ -19,6 +19,13 @@ enum ServiceManager {
         try? UnixSocket.send(assignments.map(\.visible).joined(separator: "\n"), to: socket)
     }
 
+    /// `Type=notify-reload` matches this to its signal by the time.
+    static func notifyReloading() {
+        var now = timespec()
+        clock_gettime(CLOCK_MONOTONIC, &now)
+        notify("RELOADING=1", "MONOTONIC_USEC=\(Int64(now.tv_sec) * 1_000_000 + Int64(now.tv_nsec) / 1000)")
+    }
+
     /// The socket that activated this process.
     static func passedSocket() throws(CommandError) -> (socket: File, path: String)? {
         guard ThisProcess.variable("LISTEN_PID").map(isThisProcess) == true,

@@ -81,6 +81,8 @@ struct InlineQueryTests {
         "character(name)": ("/studio?select=@", "{character:{name:Rivet}},{character:null}"),
         "character!hero(name)": embed("{character:{name:Kelp}}"),
         "...studio(made_by:name)": embed("{made_by:Paper Lantern}"),
+        "maker:studio_id(name)": embed("{maker:{name:Paper Lantern}}"),
+        "...characters(names:name)": embed("{names:[Rivet,Kelp]}"),
         "characters(count)": embed("{characters:[{count:2}]}"),
         "films(year.min())": ("/studio?select=@", "{films:[{min:2008}]},{films:[{min:1999}]}"),
         "characters.name=like.K*": (

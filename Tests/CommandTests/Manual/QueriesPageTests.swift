@@ -46,7 +46,7 @@ struct QueriesPageTests {
     @Test func eachFormatIsServed() async throws {
         let daemon = try await startDaemon()
         let types = try page.section("Formats").spans.filter { $0.contains("/") }
-        #expect(types.count == 5)
+        #expect(types.count == 6)
         for type in types {
             let response = try site.ask("/film?limit=1", headers: ["Accept": type])
             #expect(response.status == 200, "\(type)")
