@@ -42,6 +42,23 @@ static inline CURLcode syncd_curl_set_debugger(CURL *handle, curl_debug_callback
 
 static const long SYNCD_CURLAUTH_DIGEST = CURLAUTH_DIGEST;
 
+static inline CURLMcode syncd_curl_multi_set_number(CURLM *multi, CURLMoption option, long value) {
+    return curl_multi_setopt(multi, option, value);
+}
+
+/// libcurl reads a host name in the thread's locale, which in syncd is "C". The caller frees the result.
+#include <locale.h>
+static inline char *syncd_curl_punycode_host(CURLU *url) {
+    locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!unicode) return NULL;
+    locale_t earlier = uselocale(unicode);
+    char *host = NULL;
+    curl_url_get(url, CURLUPART_HOST, &host, CURLU_PUNYCODE);
+    uselocale(earlier);
+    freelocale(unicode);
+    return host;
+}
+
 /// O_PATH, which Swift's Glibc module lacks.
 #include <fcntl.h>
 static const int SYNCD_O_PATH = __O_PATH;

@@ -1,42 +1,23 @@
 import SyncdBytes
 import SyncdCCurl
 
-/// One easy handle inside one multi handle, which keeps its connections. One thread uses it at a time, but any may
-/// call `wake`.
-final class CurlHandle: @unchecked Sendable {
-    private static let isInitialized = curl_global_init(Int(CURL_GLOBAL_DEFAULT)) == CURLE_OK
-
+/// The easy handle of one transfer. One thread uses it at a time.
+final class CurlHandle {
     let reception = Reception()
-    private let multi: UnsafeMutableRawPointer
-    private let easy: UnsafeMutableRawPointer
+    let easy: UnsafeMutableRawPointer
     private let errorText: UnsafeMutablePointer<CChar>
     private var headerList: UnsafeMutablePointer<curl_slist>?
 
-    init() throws(HTTPError) {
-        guard Self.isInitialized, let multi = curl_multi_init() else {
-            throw HTTPError(.invalid, "libcurl cannot start")
-        }
-        guard let easy = curl_easy_init() else {
-            curl_multi_cleanup(multi)
-            throw HTTPError(.invalid, "libcurl cannot start")
-        }
-        (self.multi, self.easy) = (multi, easy)
-        errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
-    }
-
     deinit {
         curl_easy_cleanup(easy)
-        curl_multi_cleanup(multi)
         curl_slist_free_all(headerList)
         errorText.deallocate()
     }
 
-    /// Forgets the last request, and keeps the connections.
-    func reset() {
-        curl_easy_reset(easy)
-        curl_slist_free_all(headerList)
-        headerList = nil
-        reception.reset()
+    init() throws(HTTPError) {
+        guard let easy = curl_easy_init() else { throw HTTPError(.invalid, "libcurl cannot start") }
+        self.easy = easy
+        errorText = .allocate(capacity: Int(CURL_ERROR_SIZE))
         errorText.pointee = 0
         let context = Unmanaged.passUnretained(reception).toOpaque()
         syncd_curl_set_pointer(easy, CURLOPT_ERRORBUFFER, errorText)
@@ -90,28 +71,8 @@ final class CurlHandle: @unchecked Sendable {
 
     var hasAuthorityDirectory: Bool { syncd_curl_text(easy, CURLINFO_CAPATH) != nil }
 
-    func start() { curl_multi_add_handle(multi, easy) }
-
-    /// Closes the connection if the transfer is not over.
-    func stop() { curl_multi_remove_handle(multi, easy) }
-
-    /// Does what can be done without waiting, and gives the outcome once the transfer is over.
-    func advance() -> Result<Void, HTTPError>? {
-        var count: Int32 = 0
-        let status = curl_multi_perform(multi, &count)
-        guard status == CURLM_OK else {
-            return .failure(HTTPError(.invalid, String(cString: curl_multi_strerror(status))))
-        }
-        guard let code = curl_multi_info_read(multi, &count)?.pointee.data.result else { return nil }
-        reception.settleHead()
-        if code == CURLE_OK { return .success(()) }
+    func error(_ code: CURLcode) -> HTTPError {
         let errno = Int32(truncatingIfNeeded: syncd_curl_number(easy, CURLINFO_OS_ERRNO))
-        return .failure(HTTPError(code, errno: errno, detail: String(cString: errorText)))
+        return HTTPError(code, errno: errno, detail: String(cString: errorText))
     }
-
-    func wait(atMost duration: Duration) {
-        curl_multi_poll(multi, nil, 0, Int32(clamping: duration.microseconds / 1000 + 1), nil)
-    }
-
-    func wake() { curl_multi_wakeup(multi) }
 }

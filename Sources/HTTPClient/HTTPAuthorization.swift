@@ -37,8 +37,6 @@ extension CurlHandle {
     }
 
     func set(cookies: [HTTPCookie]?) {
-        // A reset keeps the cookies of the request before.
-        set(CURLOPT_COOKIELIST, "ALL")
         // Any line turns the cookie engine on, even an empty one.
         for line in cookies.map({ [""] + $0.map(\.line) }) ?? [] { set(CURLOPT_COOKIELIST, line) }
     }

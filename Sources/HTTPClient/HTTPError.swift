@@ -20,6 +20,9 @@ package struct HTTPError: Error, Sendable, Equatable, CustomStringConvertible {
     package let kind: Kind
     package let description: String
 
+    static let headTooLarge = HTTPError(
+        .invalid, "the response's headers are larger than \(Reception.headLimit >> 10) KiB")
+
     package init(_ kind: Kind, _ description: String) {
         self.kind = kind
         self.description = description
@@ -39,6 +42,7 @@ package struct HTTPError: Error, Sendable, Equatable, CustomStringConvertible {
         // libcurl quotes the whole URL of such a proxy, password included.
         case _ where text.hasPrefix("Unsupported proxy"):
             self.init(.invalid, "the proxy that http_proxy, https_proxy or all_proxy names is not a valid proxy URL")
+        case _ where text.hasPrefix("Too large response headers"): self = .headTooLarge
         case CURLE_COULDNT_CONNECT: self.init(.cannotConnect(errno: errno), text)
         case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY: self.init(.cannotResolve, text)
         case CURLE_OPERATION_TIMEDOUT: self.init(.timedOut, text)

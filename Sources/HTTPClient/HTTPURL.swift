@@ -3,7 +3,7 @@ import SyncdCCurl
 /// An absolute `http` or `https` URL without its fragment, read as libcurl reads it. Its parts stay percent-encoded.
 package struct HTTPURL: Sendable, Hashable {
     package private(set) var scheme: String
-    /// In lower case.
+    /// In lower case and in ASCII.
     package private(set) var host: String
     package private(set) var port: Int
     /// `user` or `user:password`.
@@ -35,7 +35,8 @@ package struct HTTPURL: Sendable, Hashable {
             return String(cString: text)
         }
         guard let scheme = part(CURLUPART_SCHEME), scheme == "http" || scheme == "https",
-            let host = part(CURLUPART_HOST),
+            let written = part(CURLUPART_HOST),
+            let host = written.utf8.contains(where: { $0 >= 0x80 }) ? Self.punycodeHost(of: handle) : written,
             let port = part(CURLUPART_PORT, flags: CURLU_DEFAULT_PORT).flatMap({ Int($0) })
         else { return nil }
         (self.scheme, self.host, self.port) = (scheme, host.lowercased(), port)
@@ -43,6 +44,12 @@ package struct HTTPURL: Sendable, Hashable {
         userInfo = password.map { "\(user ?? ""):\($0)" } ?? user
         path = part(CURLUPART_PATH) ?? "/"
         query = part(CURLUPART_QUERY)
+    }
+
+    private static func punycodeHost(of handle: OpaquePointer) -> String? {
+        guard let text = syncd_curl_punycode_host(handle) else { return nil }
+        defer { curl_free(text) }
+        return String(cString: text)
     }
 
     /// Scheme, host and port, spelled one way.

@@ -2,7 +2,8 @@ import SyncdBytes
 
 /// What libcurl's callbacks have received. They only collect, so no caller's code runs inside libcurl.
 final class Reception {
-    static let headLimit = 1 << 20
+    /// libcurl's own limit, where it has one.
+    static let headLimit = 300 << 10
 
     /// Set once the empty line after the final headers has come.
     private(set) var head: HTTPHead?
@@ -15,12 +16,6 @@ final class Reception {
     private var partial = HTTPHead(status: 0)
     private var unsettled: HTTPHead?
     private var sentAuthorization: String?
-
-    func reset() {
-        (head, headBytes, partial) = (nil, 0, HTTPHead(status: 0))
-        (expectsChallenge, unsettled, sentAuthorization) = (false, nil, nil)
-        body.removeAll()
-    }
 
     func settleHead() { if head == nil { head = unsettled } }
 

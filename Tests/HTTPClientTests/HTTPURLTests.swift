@@ -7,6 +7,7 @@ struct HTTPURLTests {
             ("?p=2", "http://host/a/b?p=2"), ("c#x", "http://host/a/c"), ("../c", "http://host/c"),
             ("", "http://host/a/b?p=1"), ("//Other:8/x", "http://other:8/x"), ("HTTPS://HOST:443", "https://host/"),
             ("/é?q=a b", "http://host/%C3%A9?q=a%20b"), ("http://u:p@[::1]:81/", "http://u:p@[::1]:81/"),
+            ("//Möbel.example/", "http://xn--mbel-5qa.example/"),
             ("file:///nowhere", nil), ("ftp://host/", nil), ("/a\nb", nil), ("http://", nil),
         ] as [(String, String?)])
     func resolves(link: String, expected: String?) {
