@@ -19,7 +19,7 @@ endif
 all: $(binary)
 
 # A real target, so that `sudo make install` after `make` needs no Swift on root's path.
-$(binary): Package.swift $(shell find Sources)
+$(binary): Package.swift $(shell find Sources web)
 	scripts/install-packages
 	swift build -c release --product syncd
 	touch $@

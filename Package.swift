@@ -33,6 +33,7 @@ let package = Package(
         system("CYAML", from: "libyaml-dev"),
         system("CZlib", from: "zlib1g-dev"),
 
+        library("CPage"),
         library("CPosix"),
         library("Bytes"),
         library("Posix", uses: ["Bytes", "CPosix"]),
@@ -54,7 +55,7 @@ let package = Package(
         library(
             "QueryServer",
             uses: [
-                "Bytes", "CMicroHTTPD", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite",
+                "Bytes", "CMicroHTTPD", "CPage", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite",
             ]),
         library("SyncClient", uses: ["HTTPClient", "Posix"]),
         .executableTarget(

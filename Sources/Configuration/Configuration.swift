@@ -12,6 +12,7 @@ package struct Configuration: Sendable, Equatable {
     package var storePath: String
     package var socketPath: String
     package var socketMode: UInt32 = 0o660
+    package var listen: Listen?
     /// How long followers can still learn of a deletion.
     package var history: Duration = .seconds(7 * 86400)
     package var model: Model
@@ -89,6 +90,7 @@ extension Configuration {
             socketPath: section[.socket]?.file(in: directory) ?? directory.resolve("syncd.sock"), model: catalog.model,
             feeds: files[.feeds].map { FeedSet.read($0, catalog: catalog, directory: directory) } ?? [])
         socketMode = section[.socketMode]?.fileMode() ?? socketMode
+        listen = section[.listen]?.listen(in: directory)
         history = section[.history]?.duration(allowingZero: true) ?? history
         if Set([path, storePath, socketPath]).count < 3 {
             (storePath == path ? section[.store] : section[.socket] ?? section[.store])?

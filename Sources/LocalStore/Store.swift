@@ -111,12 +111,17 @@ package final class Store: Sendable {
     }
 
     /// Notes how a refresh ended, after its merge or its failure. It never moves the version.
-    package func recordAttempt(feed: String, at moment: Int64, error: Failure?, report: [UInt8]) throws(Failure) {
+    package func recordAttempt(feed: String, at moment: Int64, error: Failure?, isUnchanged: Bool, report: [UInt8])
+        throws(Failure)
+    {
         try StoreFile.explaining(path) {
             try write { writer in
                 let feeds = FeedTable(writer.connection)
                 try writer.connection.writeRestarting(isDurable: false) { _ in
-                    try feeds.noteAttempt(feeds.named(feed).id, at: moment, error: error, report: report)
+                    let id = try feeds.named(feed).id
+                    try feeds.noteAttempt(id, at: moment, error: error, report: report)
+                    try RunTable(writer.connection).note(
+                        feed: id, started: moment, isUnchanged: isUnchanged, report: report)
                 }
             }
         }

@@ -28,6 +28,7 @@ package final class Latch: Sendable {
     /// Returns when it is open, when the peer has left, when the time is up, or on a signal. True if it is open.
     package func wait(timeout: Duration, watching peer: Peer?) -> Bool {
         var watched = [reading, peer?.descriptor ?? -1].map { pollfd(fd: $0, events: 0, revents: 0) }
+        watched[1].events = peer?.departure ?? 0
         poll(&watched, 2, Int32(clamping: max(0, timeout.microseconds + 999) / 1000))
         return watched[0].revents != 0
     }

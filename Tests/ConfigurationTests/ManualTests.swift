@@ -32,7 +32,8 @@ func exampleTexts() throws -> [String] {
 struct ManualTests {
     /// By the name of their definition in the schema.
     static let keys: [String: [String]] = [
-        "": TopKey.names, "entity": EntityKey.names, "expire": ExpiryKey.names, "attribute": AttributeKey.names,
+        "": TopKey.names, "listen": ListenKey.names, "entity": EntityKey.names, "expire": ExpiryKey.names,
+        "attribute": AttributeKey.names,
         "relationship": RelationshipKey.names, "feed": FeedKey.names, "load": LoadKey.names,
         "condition": ConditionKey.names,
         "fieldMap": FieldMapKey.names, "paginate": PagingKey.names, "incremental": IncrementalKey.names,

@@ -12,6 +12,7 @@ enum Upgrade {
     private static let steps: [Step] = [
         addHistory,
         addParts,
+        RunTable.create,
         dropSearchIndexes,
         redefineDerivedTimes,
     ]

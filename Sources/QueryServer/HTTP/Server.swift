@@ -18,13 +18,14 @@ package final class Server: Sendable {
     private let daemon: Atomic<UInt>
 
     /// Starts to serve. The descriptor stays the caller's. `routes` is asked first, and gives nil for the others.
-    /// At the limit, a connection that has been idle for `patience` is closed to make room.
+    /// At the limit, a connection that has been idle for `patience` is closed to make room. TCP needs a `gate`.
     package init(
         listening descriptor: Int32, reads: ReadService, connectionLimit: Int = Server.connectionLimit,
-        patience: Duration = .seconds(5), routes: @escaping @Sendable (Request) -> Response? = { _ in nil }
+        patience: Duration = .seconds(5), gate: Gate? = nil,
+        routes: @escaping @Sendable (Request) -> Response? = { _ in nil }
     ) throws(SystemError) {
         let admission = Admission(limit: connectionLimit, patience: patience)
-        dispatcher = Dispatcher(reads: reads, routes: routes, admission: admission)
+        dispatcher = Dispatcher(reads: reads, routes: routes, admission: admission, gate: gate)
         let copy = try systemCall("serve the socket") { fcntl(descriptor, F_DUPFD_CLOEXEC, 0) }
         // A head shares its memory with the response's headers and with the library's index of both.
         let settings = syncd_server_settings(
@@ -44,41 +45,6 @@ package final class Server: Sendable {
         guard let started = OpaquePointer(bitPattern: daemon.exchange(0, ordering: .relaxed)) else { return }
         dispatcher.reads.stop()
         MHD_stop_daemon(started)
-    }
-}
-
-private final class Dispatcher: Sendable {
-    let reads: ReadService
-    let routes: @Sendable (Request) -> Response?
-    let admission: Admission
-
-    init(reads: ReadService, routes: @escaping @Sendable (Request) -> Response?, admission: Admission) {
-        self.reads = reads
-        self.routes = routes
-        self.admission = admission
-    }
-
-    func respond(to request: Request, from client: Admission.Client) -> Response {
-        let size = request.headers.reduce(request.target.count) { $0 + $1.name.utf8.count + $1.value.utf8.count }
-        guard size <= Server.headLimit else {
-            return RequestError(
-                .init(status: request.target.count > Server.headLimit ? 414 : 431, code: "54000"),
-                "the request's head is longer than \(Server.headLimit >> 10) KiB", hint: "Ask in several requests."
-            ).response
-        }
-        if admission.admits(client) { return routes(request) ?? reads.respond(to: request) }
-        var response = routes(request) ?? refusal
-        response.headers.append(Header("Connection", "close"))
-        return response
-    }
-
-    private var refusal: Response {
-        var response = RequestError(
-            .tooBusy, "there are more than \(admission.limit) connections",
-            hint: "Reuse or close connections, then try again."
-        ).response
-        response.headers.append(Header("Retry-After", "1"))
-        return response
     }
 }
 

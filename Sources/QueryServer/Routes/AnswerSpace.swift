@@ -20,6 +20,8 @@ final class AnswerSpace: Sendable {
         self.limit = limit
     }
 
+    init(beside other: AnswerSpace, limit: Int) { (directory, self.limit) = (other.directory, limit) }
+
     /// What `write` writes. Its digest is taken only if `digest` starts as a seed.
     func body(digest: inout UInt64?, _ write: (Sink) throws -> Void) throws -> Response.Body {
         var spilled: SpilledAnswer?

@@ -19,6 +19,8 @@ package final class ReadService: Sendable {
 
         /// For a daemon, which is shared.
         package static let daemon = Options()
+        /// For clients of a process that writes nothing, and so hears of no commit.
+        package static let unattended = Options(pollInterval: .milliseconds(200))
         /// For a command that reads the store itself.
         package static let command = Options(
             queryTime: nil, sqlTime: nil, answerBytes: nil, pollInterval: .milliseconds(200))
@@ -30,6 +32,9 @@ package final class ReadService: Sendable {
     let commits = CommitSignal()
     let shutdown = Cancellation()
     private let freshen: Freshen?
+    /// Nil where it may use the whole pool.
+    private let turns: Turns?
+    private let shares = Monitor<[ReadService]>([])
 
     /// Each request uses the model that its snapshot of the store has, so a migration needs only `storeDidCommit`.
     package init(storePath: String, options: Options = .daemon, freshen: Freshen? = nil) {
@@ -37,10 +42,23 @@ package final class ReadService: Sendable {
         answers = AnswerSpace(storePath: storePath, limit: options.answerBytes)
         self.options = options
         self.freshen = freshen
+        turns = nil
+    }
+
+    private init(sharing whole: ReadService) {
+        (pool, options, freshen, turns) = (whole.pool, whole.options, nil, Turns())
+        answers = AnswerSpace(beside: whole.answers, limit: Turns.answerBytes)
+    }
+
+    /// The same routes for other clients, who cause no refresh and can take only a part of the readers.
+    package func makeShare() -> ReadService {
+        let share = ReadService(sharing: self)
+        shares.withLock { $0.append(share) }
+        return share
     }
 
     package func respond(to request: Request) -> Response {
-        var response = route(request)
+        var response = turns?.take(for: request) { route(request) } ?? route(request)
         response.headers.append(Header("Vary", "Accept, Prefer, Range"))
         return response
     }
@@ -65,7 +83,10 @@ package final class ReadService: Sendable {
                 throw RequestError(
                     .unknownEntity, "there is no route \(excerpt(path))",
                     hint: RequestError.hint(
-                        for: path, among: ["/_schema", "/_sql", "/_changes", "/_status", "/_health", "/_metrics"]))
+                        for: path,
+                        among: [
+                            "/_schema", "/_sql", "/_changes", "/_status", "/_health", "/_metrics", "/_runs", "/_why",
+                        ]))
             case let path: return try rows(of: String(path.dropFirst()), request)
             }
         } catch {
@@ -74,7 +95,10 @@ package final class ReadService: Sendable {
     }
 
     /// Wakes the followers.
-    package func storeDidCommit() { commits.wakeAll() }
+    package func storeDidCommit() {
+        commits.wakeAll()
+        for share in shares.withLock({ $0 }) { share.storeDidCommit() }
+    }
 
     /// Ends the queries that run and the followers that wait.
     package func stop() {

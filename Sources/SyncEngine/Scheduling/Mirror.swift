@@ -130,7 +130,9 @@ package final class Mirror: Refresher {
     private func record(_ report: inout FeedReport, began moment: Int64) {
         guard report.error != .feedRemoved else { return }
         do {
-            try store.recordAttempt(feed: report.name, at: moment, error: report.error, report: report.json.bytes)
+            try store.recordAttempt(
+                feed: report.name, at: moment, error: report.error, isUnchanged: report.status == .unchanged,
+                report: report.json.bytes)
         } catch {
             if report.error == nil { report.warnings.append("the refresh is stored, but its report is not: \(error)") }
         }

@@ -8,7 +8,7 @@ import SyncdSQLite
 /// Reads a store in this process. It needs no write permission, and no daemon.
 final class StoreReader: Responder {
     /// In memory, and shared by the connections of this process.
-    private static let emptyPath = "file:/empty?vfs=memdb"
+    static let emptyPath = "file:/empty?vfs=memdb"
 
     private let path: String
     private var connection: Connection

@@ -70,6 +70,7 @@ struct RowAddress {
                 throw .usage(
                     "\"\(word)\" is not a parameter", hint: "Write NAME=VALUE, as in year=gte.2000 or limit=5.")
             }
+            guard !word.hasPrefix("_format=") else { throw .usage("_format is for URLs", hint: "Use --format.") }
             let value = word.utf8[equals...].dropFirst()
             return (String(decoding: word.utf8[..<equals], as: UTF8.self), String(decoding: value, as: UTF8.self))
         }

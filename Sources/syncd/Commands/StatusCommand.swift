@@ -1,4 +1,5 @@
 import SyncEngine
+import SyncdConfiguration
 import SyncdJSONStream
 import SyncdLocalStore
 import SyncdModel
@@ -31,6 +32,17 @@ func statusJSON(of feeds: [FeedStatus], version: Version?) -> JSONLiteral {
 }
 
 extension FeedStatus {
+    /// How the feeds stand where no daemon runs.
+    static func stored(for configuration: Configuration) throws -> (feeds: [FeedStatus], version: Version?) {
+        let stored = try StoreReader.open(configuration.storePath)?.read {
+            (version: try $0.header().version, records: try $0.feedRecords())
+        }
+        let feeds = configuration.feeds.map { feed in
+            FeedStatus(feed: feed, record: stored?.records.first { $0.name == feed.name }, now: WallClock.now)
+        }
+        return (feeds, stored?.version)
+    }
+
     var json: JSONLiteral {
         func moment(_ moment: Int64?) -> JSONLiteral { .text(moment.map(Timestamp.format)) }
         return .members([
@@ -44,13 +56,8 @@ extension FeedStatus {
 private func statusJSON(at destination: Destination) throws -> [UInt8] {
     let request = Request(route: ["_status"])
     if let daemon = try? destination.daemon() { return try daemon.body(of: request) }
-    let stored = try destination.configuration.flatMap { try StoreReader.open($0.storePath) }?.read {
-        (version: try $0.header().version, records: try $0.feedRecords())
-    }
-    let feeds = (destination.configuration?.feeds ?? []).map { feed in
-        FeedStatus(feed: feed, record: stored?.records.first { $0.name == feed.name }, now: WallClock.now)
-    }
-    return statusJSON(of: feeds, version: stored?.version).bytes
+    let stored = try destination.configuration.map(FeedStatus.stored)
+    return statusJSON(of: stored?.feeds ?? [], version: stored?.version).bytes
 }
 
 private func printStatus(_ status: JSONLiteral) throws {

@@ -12,6 +12,7 @@ final class Daemon: Sendable {
     let history: RefreshHistory
     private let locked: LockedStore
     private let listener: Listener
+    private let tcp: TCPListener?
     private let current: Monitor<Configuration>
     private let server = Monitor<Server?>(nil)
     /// Held through a reload, so that they take turns.
@@ -23,6 +24,7 @@ final class Daemon: Sendable {
     /// `onStoreFault` is called after a refresh that failed because of the store.
     init(store locked: LockedStore, listener: Listener, onStoreFault: @escaping @Sendable () -> Void) throws {
         let configuration = locked.configuration
+        tcp = try configuration.listen.map(TCPListener.init)
         Self.log(try locked.adopt())
         let history = RefreshHistory()
         let followers = Monitor<ReadService?>(nil)
@@ -44,6 +46,7 @@ final class Daemon: Sendable {
         let routes = ControlRoutes(daemon: self)
         let started = try Server(listening: listener.socket.descriptor, reads: reads) { routes.respond(to: $0) }
         server.withLock { $0 = started }
+        try tcp?.serve(reads) { routes.respond(to: $0) }
     }
 
     /// Reads the configuration again. If anything is wrong with it, the earlier one stays whole.
@@ -82,12 +85,14 @@ final class Daemon: Sendable {
 
     private func adopt(_ new: Configuration, allowLoss: Bool) throws -> Migration {
         let old = configuration
+        let rules = try new.listen.map { try Gate.Rules($0) }
         let migration = try locked.mirror.adopt(new.setup, feeds: new.feeds, allowLoss: allowLoss)
         current.withLock { $0 = new }
         reads.storeDidCommit()
         Self.log(migration)
         if new.socketPath != old.socketPath { Log.write(.warning, "the socket moves only with a restart") }
         if new.socketMode != old.socketMode { listener.setMode(new.socketMode) }
+        TCPListener.reload(tcp, to: new.listen?.address, rules: rules)
         Log.write(.info, "reloaded \(new.path), with \(Wording.count(new.feeds.count, "feed"))")
         try schedule(new)
         ThisProcess.releaseFreeMemory()
@@ -104,6 +109,7 @@ final class Daemon: Sendable {
 
     func stop() {
         scheduler.stop(waiting: .seconds(1))
+        tcp?.stop()
         server.withLock { $0.take() }?.stop()
         store.close()
     }

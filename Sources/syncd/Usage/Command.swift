@@ -18,7 +18,8 @@ struct Command: Sendable {
     let run: @Sendable (Invocation) throws -> ExitStatus
 
     static let all: [Command] = [
-        .daemon, .reload, .refresh, .query, .sql, .status, .watch, .why, .delete, .check, .initialize, .schema,
+        .daemon, .reload, .refresh, .query, .sql, .status, .runs, .ui, .watch, .why, .delete, .check, .initialize,
+        .schema,
         .migrate,
         .backup,
     ]
