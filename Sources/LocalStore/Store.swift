@@ -97,10 +97,12 @@ package final class Store: Sendable {
     /// Throws `model_changed` if `basis` no longer holds; the caller then fetches again.
     package func merge(
         _ spool: Spool, basis: FetchBasis, now: Int64, force: Bool = false, confirms: Bool = true,
-        cancellation: Cancellation? = nil
+        cancellation: Cancellation? = nil, saved: SavedDocument? = nil
     ) throws(Failure) -> MergeResult {
         try StoreFile.explaining(path) {
             try write { writer in
+                var writer = writer
+                writer.saved = saved
                 func merge() throws -> MergeResult {
                     try writer.merge(
                         spool, basis: basis, now: now, force: force, confirms: confirms, cancellation: cancellation)
@@ -156,7 +158,7 @@ package final class Store: Sendable {
         try StoreFile.explaining(destination) { try StoreFile.copy(source, of: path, to: destination) }
     }
 
-    private func write<Result>(_ body: (Writer) throws -> Result) throws -> Result {
+    func write<Result>(_ body: (Writer) throws -> Result) throws -> Result {
         try writing.withLock { side in
             guard let connection = side.connection, let (setup, catalog) = side.adopted else { throw Failure.stopped }
             try checkFiles()
@@ -167,7 +169,7 @@ package final class Store: Sendable {
         }
     }
 
-    private func read<Result>(_ body: (Connection, Setup, Catalog) throws -> Result) throws(Failure) -> Result {
+    func read<Result>(_ body: (Connection, Setup, Catalog) throws -> Result) throws(Failure) -> Result {
         try StoreFile.explaining(path) {
             try reading.withLock { side in
                 guard let (setup, catalog) = side.adopted else { throw Failure.stopped }

@@ -9,6 +9,8 @@ struct Writer {
     let connection: Connection
     let setup: Store.Setup
     let catalog: Catalog
+    /// Set for a merge of a file that stands in for the feed's request.
+    var saved: SavedDocument?
 
     func merge(
         _ spool: Spool, basis: FetchBasis, now: Int64, force: Bool, confirms: Bool, cancellation: Cancellation?
@@ -46,7 +48,10 @@ struct Writer {
                 if policy.parentEntity != nil { try graph.watch.forget(upTo: basis.version, for: feed.id) }
                 if confirms { try feeds.noteSuccess(feed.id, at: now) }
                 try feeds.noteMerged(feed.id, failedParts: result.failedParts)
-                try graph.close(history: setup.history)
+                try saved?.note(feed: feed.id, on: connection)
+                try graph.close(
+                    history: setup.history,
+                    occasion: saved?.time.map { .past($0, entities: policy.entities) } ?? .change)
                 result.entities = graph.countsByName
                 return result
             }

@@ -9,6 +9,7 @@ package struct Attribute: Sendable, Equatable, Codable {
     package var values: [String] = []
     /// The SQL expression of a transient attribute.
     package var derived: String?
+    package var stamp: Stamp?
 
     package init(name: String, type: AttributeType, isRequired: Bool = false) {
         self.name = name

@@ -22,6 +22,7 @@ package struct Entity: Sendable, Equatable, Codable {
     /// The attribute that says which record is newer (rule 8).
     package var version: Int?
     package var expiry: Expiry?
+    package var history: KeptHistory?
 
     package init(name: String, key: [Field], attributes: [Attribute], relationships: [Relationship] = []) {
         self.name = name

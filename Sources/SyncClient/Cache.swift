@@ -34,6 +34,7 @@ public struct Cache: Sendable {
         var query = try ReadQuery(descriptor.predicate)
         query.selectKey()
         query.page(limit: 0, offset: nil)
+        try query.read(at: descriptor.at)
         let response = try await read(query.target(), headers: ["Prefer": "count=exact"], maximumAge: maximumAge)
         guard let total = response.headers["Content-Range"]?.split(separator: "/").last.flatMap({ Int($0) }) else {
             throw .connectionFailed(reason: "the answer has no count")

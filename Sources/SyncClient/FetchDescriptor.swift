@@ -12,6 +12,8 @@ public struct FetchDescriptor<Model: CachedModel>: Sendable {
     public var fetchLimit: Int?
     /// How many rows to skip.
     public var fetchOffset: Int?
+    /// Gives the rows, and those that are prefetched, as they were then. Each of their entities needs `keep_history`.
+    public var at: Date?
 
     public init(predicate: Predicate<Model>? = nil, sortBy: [Sort<Model>] = [], prefetching: [Prefetch<Model>] = []) {
         self.predicate = predicate

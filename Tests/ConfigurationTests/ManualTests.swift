@@ -35,7 +35,7 @@ struct ManualTests {
         "": TopKey.names, "listen": ListenKey.names, "entity": EntityKey.names, "expire": ExpiryKey.names,
         "attribute": AttributeKey.names,
         "relationship": RelationshipKey.names, "feed": FeedKey.names, "load": LoadKey.names,
-        "condition": ConditionKey.names,
+        "condition": ConditionKey.names, "keepHistory": HistoryKey.names,
         "fieldMap": FieldMapKey.names, "paginate": PagingKey.names, "incremental": IncrementalKey.names,
         "forEach": ForEachKey.names, "secret": SecretKey.names, "auth": AuthKey.names, "basic": BasicKey.names,
         "oauth2": OAuthKey.names, "tls": TLSKey.names,
@@ -45,7 +45,7 @@ struct ManualTests {
     static let words: [String: [String]] = [
         "type": AttributeType.names, "relationship.properties.delete": DeleteRule.names,
         "relationship.properties.orphans": OrphanRule.names, "feed.properties.format": Mapping.Format.names,
-        "feed.properties.missing": MissingRule.names,
+        "feed.properties.missing": MissingRule.names, "attribute.properties.stamp": Stamp.names,
         "feed.properties.on_reject": FeedPolicy.OnReject.names, "paginate.properties.style": PagingStyle.names,
         "paginate.properties.repeat": RepeatRule.names,
     ]

@@ -11,10 +11,10 @@ final class Daemon {
     private let configuration: String
     private var process: ChildProcess?
 
-    init(_ name: String = "films", feed: String) async throws {
+    init(_ name: String = "films", feed: String, edit: (String) -> String = { $0 }) async throws {
         directory = try TemporaryDirectory()
         configuration = try directory.write(
-            "syncd.yaml", String(contentsOfFile: "\(Self.models)/\(name).yaml", encoding: .utf8))
+            "syncd.yaml", edit(String(contentsOfFile: "\(Self.models)/\(name).yaml", encoding: .utf8)))
         cache = Cache(socket: directory.path + "/syncd.sock")
         try await restart(withFreshStoreOf: feed)
     }

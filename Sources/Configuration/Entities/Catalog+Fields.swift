@@ -66,7 +66,10 @@ extension Catalog {
         } else {
             section.forbid([.values], "is for `type: enum`")
         }
-        if let derived = section[.derived] {
+        if section[.stamp] != nil {
+            guard let stamp = stamp(in: section, of: attribute) else { return nil }
+            attribute.stamp = stamp
+        } else if let derived = section[.derived] {
             section.forbid(attribute.isRequired ? [.required, .default] : [.default], "does not go with `derived`")
             guard let expression = derived.text("an SQL expression"), section.strays.isEmpty else { return nil }
             attribute.derived = expression

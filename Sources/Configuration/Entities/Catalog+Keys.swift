@@ -106,7 +106,7 @@ extension Catalog {
             isFit = relationship.isStored && !relationship.isToMany
         case .attribute(let index):
             let attribute = model.entities[entity].attributes[index]
-            isFit = purpose == .indexes || attribute.derived == nil && (purpose == .unique || attribute.type != .json)
+            isFit = purpose == .indexes || attribute.isFed && (purpose == .unique || attribute.type != .json)
         }
         return isFit ? nil : describe(field, in: entity)
     }

@@ -58,6 +58,7 @@ struct Catalog {
             readOptions(of: entity)
             checkColumns(of: entity)
             claimLinkViews(of: entity, in: &tables)
+            readHistory(of: entity, tables: &tables)
         }
     }
 
@@ -94,9 +95,10 @@ struct Catalog {
             "a stored attribute of type \(alternatives(types.map(\.rawValue))), and \(describe(field, in: entity))")
     }
 
+    /// Whether feeds fill it.
     func isStored(_ field: Field, in entity: Int) -> Bool {
         switch field {
-        case .attribute(let index): model.entities[entity].attributes[index].derived == nil
+        case .attribute(let index): model.entities[entity].attributes[index].isFed
         case .relationship(let index): model.entities[entity].relationships[index].isStored
         }
     }
@@ -106,6 +108,7 @@ struct Catalog {
         let entity = (index: entity, value: model.entities[entity])
         let kind =
             switch field {
+            case .attribute(let index) where entity.value.attributes[index].stamp != nil: "a stamp"
             case _ where !isStored(field, in: entity.index): "derived"
             case .attribute(let index): "of type \(entity.value.attributes[index].type.rawValue)"
             case .relationship(let index):

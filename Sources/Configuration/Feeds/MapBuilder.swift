@@ -69,7 +69,7 @@ struct MapBuilder {
         maps.append(
             RecordMap(
                 entity: entity,
-                attributes: budget < 0 ? [] : value.attributes.map { sameName($0.name, isStored: $0.derived == nil) },
+                attributes: budget < 0 ? [] : value.attributes.map { sameName($0.name, isStored: $0.isFed) },
                 relationships: budget < 0 ? [] : value.relationships.map { sameName($0.name, isStored: $0.isStored) }))
         return maps.count - 1
     }
@@ -87,7 +87,7 @@ struct MapBuilder {
                 continue
             }
             guard catalog.isStored(field, in: entity) else {
-                entry.reportKey("\(cited(entry.key)) is derived, so no feed can fill it")
+                entry.reportKey("\(catalog.describe(field, in: entity)), so no feed can fill it")
                 continue
             }
             let reader = FieldMapReader(entry, field: field, entity: entity, catalog: catalog)

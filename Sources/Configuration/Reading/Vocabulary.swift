@@ -16,13 +16,14 @@ enum TopKey: String, Vocabulary {
 
 enum EntityKey: String, Vocabulary {
     case key, attributes, relationships, unique, indexes, search, version, expire
+    case keepHistory = "keep_history"
     case originalName = "original_name"
 }
 
 enum ExpiryKey: String, Vocabulary { case attribute, after }
 
 enum AttributeKey: String, Vocabulary {
-    case type, required, `default`, values, derived
+    case type, required, `default`, values, derived, stamp
     case originalName = "original_name"
 }
 

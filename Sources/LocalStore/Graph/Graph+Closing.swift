@@ -32,11 +32,13 @@ extension Graph {
     }
 
     /// Writes what is still in memory, moves the version if a row has changed, and forgets old deletions.
-    func close(history: Duration) throws {
+    func close(history: Duration, occasion: Chronicle.Occasion = .change) throws {
         try flushBookkeeping()
+        let chronicle = Chronicle(connection: connection, catalog: catalog, now: now, occasion: occasion)
+        let time = try chronicle.record(difference(of:))
         try forgetDeletions(before: now - history.microseconds)
         try purgeDisused()
-        if journal.hasChanges { try advanceVersion() }
+        if journal.hasChanges { try advanceVersion(at: time) }
         try state.save(to: connection)
     }
 

@@ -48,6 +48,8 @@ final class Journal {
 
     func isNew(_ id: Int) -> Bool { self[id].contains(.new) }
 
+    func isUpdated(_ id: Int) -> Bool { self[id].contains(.updated) }
+
     func noteAbsent(fresh id: Int) { self[id] = .known }
 
     /// For a node that is made with this version in it.

@@ -19,6 +19,9 @@ extension StoreView {
         let select = "SELECT id, entity, changed, key, state FROM _nodes INDEXED BY _nodes_by_change WHERE"
         let rest = try connection.cached("\(select) changed = ? AND id > ? ORDER BY id").with(since.number, since.node)
         let later = try connection.cached("\(select) changed > ? ORDER BY changed, id").with(since.number)
+        let times = try connection.cached(
+            "SELECT \(connection.isUpgraded() ? "coalesce(at, moment)" : "moment") FROM _versions WHERE version = ?")
+        var made: (number: Int, time: Int64?)?
         for rows in since.node == 0 ? [later] : [rest, later] {
             defer { rows.reset() }
             while try rows.nextRow() {
@@ -28,6 +31,7 @@ extension StoreView {
                     (page.version, page.hasMore) = (page.changes.last?.version ?? since, true)
                     return page
                 }
+                if made?.number != number { made = (number, try times.with(number).first { $0.integer(0) }) }
                 let cause = NodeTable.cause(inState: rows.int(4)) ?? .unlisted
                 page.changes.append(
                     ChangePage.Change(
@@ -35,13 +39,12 @@ extension StoreView {
                         operation: isGone
                             ? .delete(key: [Value](encoded: rows.bytes(3)), cause: cause.name)
                             : .upsert(rowid: Int64(id)),
+                        time: made?.time,
                         version: Version(
                             store: state.identity, number: number, node: id, floor: max(since.floor, number - 1))))
             }
         }
-        if let last = page.changes.popLast() {
-            page.changes.append(ChangePage.Change(entity: last.entity, operation: last.operation, version: latest))
-        }
+        if let last = page.changes.indices.last { page.changes[last].version = latest }
         return page
     }
 }

@@ -1,8 +1,14 @@
 import SyncdSQLite
 
 extension Upgrade {
-    /// The time that followers and row histories give a version, which may be other than the clock's `moment`.
     @Sendable static func addHistory(_ connection: Connection) throws {
-        try connection.execute("ALTER TABLE _versions ADD COLUMN at INTEGER")
+        try connection.execute(
+            """
+            ALTER TABLE _versions ADD COLUMN at INTEGER;
+            CREATE TABLE _histories (entity INTEGER PRIMARY KEY, started INTEGER, first INTEGER, latest INTEGER,
+                pruned INTEGER);
+            CREATE TABLE _replays (feed INTEGER, path TEXT, commit_id TEXT, at INTEGER, PRIMARY KEY (feed, path))
+                WITHOUT ROWID;
+            """)
     }
 }

@@ -41,8 +41,10 @@ package struct ChangePage: Sendable {
 
         package let entity: Int
         package let operation: Operation
+        /// Nil where a store of format 1 had forgotten it.
+        package let time: Int64?
         /// Where to go on from after this change.
-        package let version: Version
+        package var version: Version
     }
 
     package var changes: [Change]

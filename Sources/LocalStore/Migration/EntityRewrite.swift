@@ -173,9 +173,9 @@ final class EntityRewrite {
 
 extension Attribute {
     /// Whether every value of `old` is a value of this one as it stands.
-    fileprivate func accepts(_ old: Attribute) -> Bool { type == old.type && old.values.allSatisfy(values.contains) }
+    func accepts(_ old: Attribute) -> Bool { type == old.type && old.values.allSatisfy(values.contains) }
 
-    fileprivate func carry(_ value: Value, from old: Attribute) throws(Failure) -> Value {
+    func carry(_ value: Value, from old: Attribute) throws(Failure) -> Value {
         if value == .null || accepts(old) { return value }
         return try self.value(converting: value, from: old)
     }

@@ -37,10 +37,12 @@ enum Migrator {
     {
         let old = try Model(storedIn: connection)
         var schema = try SchemaChange(connection, from: old, to: setup.model, now: WallClock.now)
+        let userObjects = try UserObjects(connection, match: schema.match)
         let graph = try schema.apply { graph in
             graph.avoid(rejections)
             graph.expires = false
         }
+        let schemaLosses = try schema.losses + userObjects.restore()
         let match = schema.match
         let rewritten = match.new.entities.filter { match.entities[$0.index] == nil || match.needsRewrite($0) }
         var feeds = try FeedChange(connection, to: setup.feeds)
@@ -49,10 +51,10 @@ enum Migrator {
         try graph.settle()
         try graph.checkUnique(known: rejections)
         let departures = try graph.describeDepartures()
-        try graph.close(history: setup.history)
+        try graph.close(history: setup.history, occasion: .migration(reshaped: match.reshapedEntities))
         if match.breaksFollowers { try graph.sendFollowersBack() }
         return Migration(
-            steps: match.steps + feedSteps, losses: schema.losses + departures,
+            steps: match.steps + feedSteps, losses: schemaLosses + departures,
             abandoningFeeds: feeds.departed.filter { $0.listed > 0 }.map(\.name))
     }
 }
@@ -73,7 +75,7 @@ extension Graph {
 
     /// Makes every earlier version too old, so that followers read the cache anew.
     fileprivate func sendFollowersBack() throws {
-        try advanceVersion()
+        try advanceVersion(at: now)
         try moveHorizon(to: state.version)
         try purgeDisused()
         try state.save(to: connection)

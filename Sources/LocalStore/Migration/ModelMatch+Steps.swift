@@ -19,9 +19,10 @@ extension ModelMatch {
     /// Whether the entity's table and claims have to be written anew.
     func needsRewrite(_ entity: EntityShape) -> Bool {
         guard let source = entities[entity.index].map({ old.entities[$0] }) else { return false }
+        let stored: [Int] = entity.attributes + entity.stamps
         return old.table(of: source) != new.table(of: entity) || source.unique != entity.unique
             || source.columns.map { facts($0.attribute) } != entity.columns.map { facts($0.attribute) }
-            || entity.attributes.contains { attributes[entity.index][$0] != $0 }
+            || stored.contains { attributes[entity.index][$0] != $0 }
             || changesLinks(entity)
     }
 
@@ -98,13 +99,13 @@ extension ModelMatch {
             }
         }
         if indexes(source) != indexes(entity) { steps.append("change the indexes of \(entity.name)") }
-        return steps
+        return steps + historySteps(from: source, to: entity)
     }
 
     private func facts(_ attribute: Attribute) -> [String] {
         [
             attribute.type.rawValue, "\(attribute.isRequired)", "\([attribute.defaultValue].encoded)",
-            attribute.derived ?? "",
+            attribute.derived ?? "", attribute.stamp?.rawValue ?? "",
         ]
             + attribute.values
     }

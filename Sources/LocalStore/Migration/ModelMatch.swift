@@ -22,8 +22,9 @@ struct ModelMatch {
             let former = source.map { before[$0].attributes } ?? []
             let found = Self.match(
                 entity.attributes.map { ($0.name, $0.originalNames) }, to: former.map { ($0.name, $0.originalNames) })
-            return zip(entity.attributes, found).map { attribute, index in
-                index.flatMap { attribute.derived == nil && former[$0].derived == nil ? $0 : nil }
+            return zip(entity.attributes, found).map { attribute, index -> Int? in
+                guard let index, attribute.derived == nil, former[index].derived == nil else { return nil }
+                return attribute.stamp == former[index].stamp ? index : nil
             }
         }
         relationships = zip(after, entities).map { entity, source in

@@ -31,6 +31,7 @@ struct SchemaChange {
             + old.entities.filter { rewrittenSources.contains($0.index) || !match.entities.contains($0.index) }
             .flatMap(old.searchDefinitions)
         for definition in stale { try connection.execute(definition.drop) }
+        losses += try HistoryChange(connection, match: match, oldCatalog: oldGraph.catalog, now: oldGraph.now).apply()
         for entity in old.entities where !match.entities.contains(entity.index) { try drop(entity) }
         try oldGraph.flushBookkeeping()
         try carryLinks()
@@ -49,6 +50,7 @@ struct SchemaChange {
                 entity, from: old.entities[source], oldTable: setAside(source), oldNodes: oldGraph.nodes, match: match,
                 graph: graph
             ).run()
+            losses += try match.carryStamps(of: entity, from: setAside(source), on: connection)
             try connection.execute("DROP TABLE \(setAside(source))")
         }
         let present = Set(try connection.cached("SELECT name FROM sqlite_master").map { quoted($0.bytes(0).string) })

@@ -49,7 +49,7 @@ package struct Query: Sendable {
 
     /// The entities whose rows decide the answer.
     package func entities(in schema: QuerySchema) -> Set<Int> {
-        var found: Set = [entity]
+        var found = schema.tables[entity].sources
         for embed in embeds {
             found.formUnion(schema.tables[entity].routes[embed.relationship].hops.map(\.child))
             found.formUnion(embed.query.entities(in: schema))

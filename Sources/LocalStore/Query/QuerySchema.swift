@@ -30,6 +30,14 @@ package final class QuerySchema: Sendable {
             isIndexedWithKey = if case .attribute = column.field { own.contains([column] + key) } else { false }
         }
 
+        /// Of a table that is no entity's.
+        fileprivate init(_ attribute: Attribute, named name: String, at place: Int) {
+            self.name = name
+            self.attribute = attribute
+            (type, field, sql) = (attribute.type, .attribute(place), quoted(name))
+            (isKey, isSearchable, isIndexed, isIndexedWithKey) = (false, false, false, false)
+        }
+
         /// Its value in the row with this alias.
         func sql(of alias: String) -> String {
             let value = alias + "." + sql
@@ -58,8 +66,10 @@ package final class QuerySchema: Sendable {
     package final class Table: Sendable {
         package let name: String
         package let columns: [Column]
-        /// Indexes into `columns`.
+        /// Indexes into `columns`: the order of ties.
         package let key: [Int]
+        /// The entities whose rows it shows.
+        package let sources: Set<Int>
         /// The columns of each index that has all of the key, and so leaves no ties.
         let sortedIndexes: [[Column]]
         /// What `*` selects.
@@ -81,6 +91,7 @@ package final class QuerySchema: Sendable {
             func place(of column: ModelColumn) -> Int? { columns.firstIndex { $0.name == column.name } }
             self.columns = columns
             name = entity.name
+            sources = [index]
             key = keyColumns.compactMap(place)
             sortedIndexes = indexes.filter { keyColumns.allSatisfy($0.contains) }.map { index in
                 index.compactMap(place).map { columns[$0] }
@@ -104,19 +115,41 @@ package final class QuerySchema: Sendable {
             }
         }
 
+        /// A table or view of the store that is no entity's. It has no relationships, and its rowids are never used.
+        init(name: String, columns attributes: [(name: String, attribute: Attribute)], key: [Int], sources: Set<Int>) {
+            let columns = attributes.enumerated().map { Column($1.attribute, named: $1.name, at: $0) }
+            (self.name, self.columns, self.key, self.sources) = (name, columns, key, sources)
+            allOutputs = columns.map { Output($0.name, .value(.column($0, via: []))) }
+            allFields = columns.map { Rows.Field(name: $0.name, showing: .column($0, via: [])) }
+            allColumns = columns.map { $0.sql(of: "t") }.joined(separator: ",")
+            (sortedIndexes, relationshipNames, sql, routes) = ([], [], quoted(name), [])
+        }
+
+        /// The same columns, of the rows of a subquery that has a `rowid`.
+        init(_ table: Table, reading sql: String, routes: [Route]) {
+            (name, columns, key, sources) = (table.name, table.columns, table.key, table.sources)
+            (allOutputs, allFields, allColumns) = (table.allOutputs, table.allFields, table.allColumns)
+            (sortedIndexes, relationshipNames, self.sql, self.routes) = ([], table.relationshipNames, sql, routes)
+        }
+
         package func column(named name: String) -> Column? { columns.first { $0.name == name } }
     }
 
     package let model: Model
     package let layout: Layout
-    /// One for each entity.
+    /// One for each entity, and then the other tables that the read grammar reads.
     package let tables: [Table]
 
     package init(_ model: Model) {
         let layout = Layout(model)
         self.model = model
         self.layout = layout
-        tables = model.entities.indices.map { Table($0, in: layout) }
+        let entities = model.entities.indices.map { Table($0, in: layout) }
+        tables = entities + entities.indices.compactMap { Table.versions(of: $0, entities[$0], in: model) }
+    }
+
+    init(_ schema: QuerySchema, tables: [Table]) {
+        (model, layout, self.tables) = (schema.model, schema.layout, tables)
     }
 }
 

@@ -79,7 +79,7 @@ package final class Snapshot {
             throw Failure(.badSQL, error.message)
         }
         guard let statement else { throw Failure(.notASelect, "only one SELECT statement can be run here") }
-        let all = schema.tables.indices
+        let all = schema.model.entities.indices
         let named = all.filter { tables.contains(schema.tables[$0].name.lowercased()) }
         return try body(Rows(statement, runner: runner), named.isEmpty && !tables.isEmpty ? Set(all) : Set(named))
     }

@@ -21,16 +21,20 @@ extension Shape {
         for entity in entities { all += indexes(of: entity) + searchDefinitions(of: entity) }
         for end in ends where end.links.side == 0 { all += indexes(of: end) }
         for end in ends where end.isPairwise { all.append(view(of: end)) }
-        return all
+        return all + derivedHistoryDefinitions
     }
 
-    func table(of entity: EntityShape, hasPrimaryKey: Bool = true) -> Definition {
-        var parts = model.columns(of: entity.index).map { column in
+    func columnDefinitions(of entity: EntityShape) -> [String] {
+        model.columns(of: entity.index).map { column in
             let name = quoted(column.name)
             let type = column.attribute.type.sqlType
             if let expression = column.attribute.generatingSQL { return "\(name) \(type) AS (\n\(expression)\n)" }
             return "\(name) \(type)" + (entity.definition.key.contains(column.field) ? " NOT NULL" : "")
         }
+    }
+
+    func table(of entity: EntityShape, hasPrimaryKey: Bool = true) -> Definition {
+        var parts = columnDefinitions(of: entity)
         if hasPrimaryKey { parts.append("PRIMARY KEY (\(list(model.keyColumns(of: entity.index))))") }
         for end in entity.ends where !end.isToMany && !end.keepsDeletedKey {
             parts.append(
@@ -131,7 +135,7 @@ extension Shape {
                 """)
     }
 
-    private func index(_ name: String, on table: String, _ rest: String) -> Definition {
+    func index(_ name: String, on table: String, _ rest: String) -> Definition {
         Definition(kind: .index, name: quoted(name), sql: "CREATE INDEX \(quoted(name)) ON \(table) \(rest)")
     }
 

@@ -50,7 +50,8 @@ extension EntityShape {
     }
 
     private func fails(_ row: [Value], generating chosen: [Attribute]) -> Bool {
-        let stored = columns.map { "\(quoted($0.name)) \($0.attribute.type.sqlType)" }
+        var stored = columns.map { "\(quoted($0.name)) \($0.attribute.type.sqlType)" }
+        stored += stamps.map { quoted(definition.attributes[$0].name) }
         let generated = definition.attributes.compactMap { attribute in
             attribute.generatingSQL.map { quoted(attribute.name) + (chosen.contains(attribute) ? " AS (\($0))" : "") }
         }

@@ -124,7 +124,7 @@ final class EntityShape: Sendable {
         let entity = model.entities[index]
         let key = model.keyColumns(of: index)
         let attributes = entity.attributes.indices.filter {
-            entity.attributes[$0].derived == nil && !entity.key.contains(.attribute($0))
+            entity.attributes[$0].isFed && !entity.key.contains(.attribute($0))
         }
         let ends = all.filter { $0.entity == index }
         let fields = attributes.map(Field.attribute) + ends.filter { !$0.isKey }.map { .relationship($0.index) }

@@ -25,6 +25,14 @@ extension Model {
                     "after_seconds": .number(String(Double(expiry.afterMicroseconds) / 1e6)),
                 ])
             },
+            "keep_history": entity.history.map { describe($0, of: entity) },
+        ])
+    }
+
+    private func describe(_ history: KeptHistory, of entity: Entity) -> JSONLiteral {
+        let seconds: JSONLiteral? = history.microseconds.map { .number(String(Double($0) / 1e6)) }
+        return .members([
+            "for_seconds": seconds ?? .null, "ignore": .names(history.ignored.map { entity.attributes[$0].name }),
         ])
     }
 
@@ -36,6 +44,7 @@ extension Model {
             "default": attribute.defaultValue == .null ? nil : attribute.literal(for: attribute.defaultValue),
             "values": attribute.type == .enumeration ? .names(attribute.values) : nil,
             "derived": attribute.derived.map { .string($0) },
+            "stamp": attribute.stamp.map { .string($0.rawValue) },
         ])
     }
 

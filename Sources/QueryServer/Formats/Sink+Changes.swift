@@ -50,6 +50,14 @@ extension Sink {
             bytes.append(#"},"cause":"#)
             bytes.appendJSONString(cause)
         }
+        bytes.append(#","at":"#)
+        if let time = change.time {
+            put("\"")
+            bytes.appendTimestamp(time)
+            put("\"")
+        } else {
+            bytes.append("null")
+        }
         put("}")
         try flushIfFull()
     }

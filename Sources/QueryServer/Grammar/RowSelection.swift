@@ -13,6 +13,7 @@ package struct RowSelection {
     private let parameters: [Parameter]
 
     package init(entity: String, parameters: [Parameter], model: Model) throws(RequestError) {
+        _ = try model.entity(requested: entity)
         let query = try QueryParser(schema: QuerySchema(model)).query(of: entity, parameters)
         guard !query.isGrouped else { throw RequestError(.unsupported, "groups of rows cannot be deleted") }
         self.entity = entity

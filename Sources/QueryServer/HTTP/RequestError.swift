@@ -25,6 +25,8 @@ package struct RequestError: Error, Sendable, Equatable {
         static let unknownRelationship = Kind(status: 400, code: "PGRST200")
         static let unknownColumn = Kind(status: 400, code: "42703")
         static let badValue = Kind(status: 400, code: "22P02")
+        static let badTime = Kind(status: 400, code: "22007")
+        static let notKept = Kind(status: 400, code: "55000")
         static let wrongType = Kind(status: 400, code: "42883")
         static let notGrouped = Kind(status: 400, code: "42803")
         static let badPattern = Kind(status: 400, code: "2201B")
@@ -63,7 +65,8 @@ package struct RequestError: Error, Sendable, Equatable {
         case let failure as Failure:
             let kinds: [Failure.Code: Kind] = [
                 .tooComplex: .tooComplex, .badCast: .badValue, .badPattern: .badPattern, .badSQL: .badSQL,
-                .notASelect: .notASelect, .tooLarge: .tooLarge, .tooBusy: .tooBusy,
+                .notASelect: .notASelect, .tooLarge: .tooLarge, .tooBusy: .tooBusy, .badTime: .badTime,
+                .notKept: .notKept,
             ]
             self.init(kinds[failure.code] ?? .store, failure.message, hint: failure.hint)
         case let failure as SystemError:

@@ -43,7 +43,7 @@ final class Follower {
     }
 
     func entities(in schema: QuerySchema) throws(RequestError) -> Set<Int> {
-        names.isEmpty ? Set(schema.tables.indices) : Set(try names.map(QueryParser(schema: schema).entity))
+        names.isEmpty ? Set(schema.model.entities.indices) : Set(try names.map(schema.model.entity(requested:)))
     }
 
     /// Reads the next changes, which may be none, and moves past them.

@@ -53,7 +53,9 @@ private struct KeyLookup {
     }
 
     func resolve(in schema: QuerySchema) -> (entity: Int, key: ValueView)? {
-        guard let index = schema.tables.firstIndex(where: { $0.name.withSlice { $0 == entity } }) else { return nil }
+        guard let index = schema.model.entities.firstIndex(where: { $0.name.withSlice { $0 == entity } }) else {
+            return nil
+        }
         let table = schema.tables[index]
         let key = table.columns[table.key[0]]
         guard table.key.count == 1, key.name.withSlice({ $0 == column }) else { return nil }

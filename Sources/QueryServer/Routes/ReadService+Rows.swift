@@ -1,9 +1,11 @@
 import SyncdLocalStore
+import SyncdPosix
 
 extension ReadService {
     /// `GET|HEAD /ENTITY`
     func rows(of entity: String, _ request: Request) throws -> Response {
-        let parameters = try request.parameters()
+        var parameters = try request.parameters()
+        let time = try takeTime(from: &parameters)
         try freshenIfAsked(by: request) {
             try pool.read { try QueryParser(schema: $0.schema).query(of: entity, parameters).entities(in: $0.schema) }
         }
@@ -11,23 +13,22 @@ extension ReadService {
             var query = try QueryParser(schema: snapshot.schema).query(of: entity, parameters)
             let wishes = try Wishes(request.headers)
             wishes.narrow(&query)
-            let freshness =
-                try query.embeds.isEmpty
-                ? Freshness(of: CollectionOfOne(query.entity), in: snapshot)
-                : Freshness(of: query.entities(in: snapshot.schema), in: snapshot)
+            let past = try time.map { try Past(in: snapshot, now: WallClock.now).schema(for: query, at: $0) }
+            let freshness = try Freshness(of: query.entities(in: snapshot.schema), in: snapshot)
             let chosen = [wishes.format.number, wishes.count == nil ? 0 : 1, query.offset, query.limit ?? -1]
             // The plain answer has the tag that `rowByKey` gives it.
-            let variant = chosen == [Format.array.number, 0, 0, -1] ? [] : chosen
+            var variant = chosen == [Format.array.number, 0, 0, -1] ? [] : chosen
+            if let time { variant.append(Int(time)) }
             return try freshness.response(to: request, tag: Freshness.tag(for: request, in: snapshot, variant: variant))
             {
-                try answer(query, wishes, request, in: snapshot)
+                try answer(query, wishes, request, by: snapshot.runner, in: past ?? snapshot.schema)
             }
         }
     }
 
-    private func answer(_ query: Query, _ wishes: Wishes, _ request: Request, in snapshot: Snapshot) throws -> Response
-    {
-        let (runner, schema) = (snapshot.runner, snapshot.schema)
+    private func answer(
+        _ query: Query, _ wishes: Wishes, _ request: Request, by runner: QueryRunner, in schema: QuerySchema
+    ) throws -> Response {
         let deadline = Deadline(options.queryTime, earnsTime: true, peer: request.peer, shutdown: shutdown)
         runner.allowance = deadline
         var body = Response.Body.whole([])

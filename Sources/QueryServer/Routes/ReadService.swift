@@ -2,7 +2,7 @@ import SyncdLocalStore
 import SyncdModel
 import SyncdPosix
 
-/// The routes that read: `/ENTITY`, `/`, `/_schema`, `/_sql` and `/_changes`. It starts no thread.
+/// The routes that read: `/ENTITY`, `/`, `/_schema`, `/_sql`, `/_changes` and `/_log`. It starts no thread.
 package final class ReadService: Sendable {
     /// Refreshes the feeds of these entities that are older than the age, and returns when they are through.
     package typealias Freshen = @Sendable (_ entities: Set<Int>, _ maxAge: Duration) -> Void
@@ -79,13 +79,15 @@ package final class ReadService: Sendable {
             case "/_schema": return try describe(request, schemaJSON)
             case "/_sql": return try sql(request)
             case "/_changes": return try changes(request)
+            case "/_log": return try log(request)
             case let path where path.hasPrefix("/_"):
                 throw RequestError(
                     .unknownEntity, "there is no route \(excerpt(path))",
                     hint: RequestError.hint(
                         for: path,
                         among: [
-                            "/_schema", "/_sql", "/_changes", "/_status", "/_health", "/_metrics", "/_runs", "/_why",
+                            "/_schema", "/_sql", "/_changes", "/_log", "/_status", "/_health", "/_metrics", "/_runs",
+                            "/_why",
                         ]))
             case let path: return try rows(of: String(path.dropFirst()), request)
             }
@@ -119,7 +121,7 @@ package final class ReadService: Sendable {
     private func describe(_ request: Request, _ document: (Model) -> [UInt8]) throws -> Response {
         _ = try NamedParameters(request, allowing: [])
         return try pool.read { snapshot in
-            try Freshness(of: snapshot.schema.tables.indices, in: snapshot)
+            try Freshness(of: snapshot.schema.model.entities.indices, in: snapshot)
                 .response(to: request, tag: Freshness.tag(for: request, in: snapshot)) {
                     Response(body: document(snapshot.schema.model))
                 }

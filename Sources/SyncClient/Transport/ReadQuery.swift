@@ -22,6 +22,7 @@ struct ReadQuery<Model: CachedModel> {
         try sort(by: descriptor.sortBy)
         let (limit, offset) = try descriptor.page()
         page(limit: limit, offset: offset)
+        try read(at: descriptor.at)
     }
 
     var hasFilter: Bool { !parameters.isEmpty }
@@ -50,6 +51,15 @@ struct ReadQuery<Model: CachedModel> {
     mutating func page(limit: Int?, offset: Int?) {
         if let limit { parameters.append("limit=\(limit)") }
         if let offset { parameters.append("offset=\(offset)") }
+    }
+
+    /// Asks for the last whole microsecond that is not after the date.
+    mutating func read(at date: Date?) throws(CacheError) {
+        guard let date else { return }
+        guard let next = Timestamp.first(where: { $0 > date }), next.microseconds > Timestamp.range.lowerBound else {
+            throw .untranslatable(expression: "at = \(date)", reason: "it is outside the years 0 to 9999")
+        }
+        parameters.append("_at=\(Timestamp(microseconds: next.microseconds - 1))")
     }
 
     private mutating func sort(by sorts: [Sort<Model>]) throws(CacheError) {

@@ -13,9 +13,8 @@ enum Scratch {
         ThisProcess.variable("TMPDIR") ?? (access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp")
     }
 
-    static func withCopy<Result>(of configuration: Configuration, _ body: (LockedStore) throws -> Result) throws
-        -> Result
-    {
+    /// `body` gets a directory of its own, which is removed afterwards.
+    static func withDirectory<Result>(_ body: (String) throws -> Result) throws -> Result {
         let directory = try directories.withLock {
             $0.insert(try FileSystem.makeUniqueDirectory(prefix: parent + "/syncd-")).memberAfterInsert
         }
@@ -23,13 +22,21 @@ enum Scratch {
             remove(directory)
             directories.withLock { _ = $0.remove(directory) }
         }
-        var copied = configuration
-        copied.storePath = directory + "/copy.db"
-        if try StoreReader.open(configuration.storePath) != nil {
-            try Store.backup(from: configuration.storePath, to: copied.storePath)
+        return try body(directory)
+    }
+
+    static func withCopy<Result>(of configuration: Configuration, _ body: (LockedStore) throws -> Result) throws
+        -> Result
+    {
+        try withDirectory { directory in
+            var copied = configuration
+            copied.storePath = directory + "/copy.db"
+            if try StoreReader.open(configuration.storePath) != nil {
+                try Store.backup(from: configuration.storePath, to: copied.storePath)
+            }
+            let store = try LockedStore(copied, lock: nil)
+            return try store.use { try body(store) }
         }
-        let store = try LockedStore(copied, lock: nil)
-        return try store.use { try body(store) }
     }
 
     /// For a command, before it starts any other thread.

@@ -7,7 +7,12 @@ extension Command {
         name: "query", summary: "Read an entity's rows",
         details: "Each PARAM is one parameter of PostgREST's read grammar, without URL escapes.",
         operands: [Operand("ENTITY", completion: .entity), Operand("PARAM", .any)],
-        options: [Option(name: "count", help: "Print only how many rows match"), RowFormat.option, .socket],
+        options: [
+            Option(name: "count", help: "Print only how many rows match"),
+            Option(
+                name: "at", value: "TIME", help: "Read the rows as they were at TIME, such as 2025-01-08T12:00Z or -1d"),
+            RowFormat.option, .socket,
+        ],
         examples: [
             Example("The five strongest quakes", "syncd query quake order=magnitude.desc.nullslast limit=5"),
             Example("Films with their characters", "syncd query film year=gte.2000 'select=title,characters(name)'"),
@@ -16,7 +21,8 @@ extension Command {
         let rows = try RowAddress(invocation.operands)
         let responder = try Reader(Destination(invocation), entity: rows.entity).responder
         // An offset changes no count, and would be refused past the end.
-        let parameters = rows.parameters.filter { $0.name != "offset" || !invocation.has("count") }
+        var parameters = rows.parameters.filter { $0.name != "offset" || !invocation.has("count") }
+        parameters.append((ReadService.timeParameter, invocation.value(of: "at")))
         let request = Request(route: [rows.entity], parameters: parameters)
         if invocation.has("count") {
             try Console.print(lines: [count(request, from: responder)])

@@ -10,6 +10,10 @@ extension Command {
         operands: [Operand("FEED", .any, completion: .feed)],
         options: [
             Option(name: "force", help: "Ignore validators, cursors and the shrink guard"),
+            Option(
+                name: "from", value: "FILE", completion: .file,
+                help: "Read FILE, or - for standard input, in place of the FEED's request"),
+            Option(name: "as-of", value: "TIME", help: "With --from, record the changes at TIME and not now"),
             .dryRun("Refresh a temporary copy of the store instead"), .json, .socket,
         ],
         examples: [
@@ -17,7 +21,9 @@ extension Command {
             Example("See what one feed would change", "syncd refresh quakes --dry-run"),
         ]
     ) { invocation in
-        let report = try RefreshCommand(invocation).run(at: Destination(invocation))
+        let report =
+            try invocation.has("from") || invocation.has("as-of")
+            ? PastLoad.refresh(invocation) : RefreshCommand(invocation).run(at: Destination(invocation))
         for feed in report.feeds {
             if feed.error != nil {
                 Console.tell("syncd: " + Wording.summary(of: feed), level: .error)

@@ -25,24 +25,8 @@ extension StoreReader {
     func explain(entity name: String, key: [String]) throws -> [String] {
         try read { view in
             let model = try view.model()
-            guard let entity = model.entityIndex(named: name) else {
-                let nearest = nearestName(to: name, among: model.entities.map(\.name))
-                throw RequestError(
-                    .unknownEntity, "there is no entity named \(name)", hint: nearest.map { "Did you mean \($0)?" })
-            }
-            let columns = model.keyColumns(of: entity)
-            guard key.count == columns.count else {
-                throw RequestError(
-                    .syntax, "the key of \(name) is \(Wording.count(columns.count, "value")), not \(key.count)",
-                    hint: "Give \(columns.map(\.name).joined(separator: ", then ")).")
-            }
-            let values = try zip(columns, key).map { column, text in
-                do throws(Failure) {
-                    return try column.attribute.value(fromText: text)
-                } catch {
-                    throw RequestError(.syntax, "\(name).\(column.name): \(error.message)")
-                }
-            }
+            let entity = try model.entity(requested: name)
+            let values = try model.key(of: entity, requested: key)
             return try view.explain(entity: entity, key: values, layout: Layout(model))
         }
     }

@@ -61,6 +61,11 @@ struct ModelDrawing {
             let span = Wording.duration(milliseconds: expiry.afterMicroseconds / 1000)
             traits.append("expires \(span) after \(entity.attributes[expiry.attribute].name)")
         }
+        if let history = entity.history {
+            let span = history.microseconds.map { "for " + Wording.duration(milliseconds: $0 / 1000) } ?? "forever"
+            let ignored = history.ignored.isEmpty ? "" : ", ignoring \(names(history.ignored.map(Field.attribute)))"
+            traits.append("keeps history \(span)\(ignored)")
+        }
         return traits
     }
 
@@ -69,7 +74,7 @@ struct ModelDrawing {
         let parts: [String?] = [
             attribute.type.rawValue + values, attribute.isRequired ? "required" : nil,
             attribute.defaultValue == .null ? nil : "default \(attribute.literal(for: attribute.defaultValue))",
-            attribute.derived.map { "derived \($0)" },
+            attribute.derived.map { "derived \($0)" }, attribute.stamp.map { "stamp \($0.rawValue)" },
         ]
         return parts.compactMap(\.self).joined(separator: ", ")
     }

@@ -18,10 +18,8 @@ struct Command: Sendable {
     let run: @Sendable (Invocation) throws -> ExitStatus
 
     static let all: [Command] = [
-        .daemon, .reload, .refresh, .query, .sql, .status, .runs, .ui, .watch, .why, .delete, .check, .initialize,
-        .schema,
-        .migrate,
-        .backup,
+        .daemon, .reload, .refresh, .replay, .query, .sql, .status, .runs, .ui, .watch, .log, .why, .delete, .check,
+        .initialize, .schema, .migrate, .backup,
     ]
 
     var allOptions: [Option] { options + [.config, .help] }

@@ -72,7 +72,9 @@ struct CommandError: Error {
 extension RequestError {
     /// The status also decides how a command exits, so that it is the same with and without the daemon.
     init(_ failure: Failure) {
-        let statuses: [Failure.Code: Int] = [.noSuchFeed: 404, .denied: 409, .dataLoss: 422, .cancelled: 503]
+        let statuses: [Failure.Code: Int] = [
+            .badTime: 400, .noSuchFeed: 404, .denied: 409, .dataLoss: 422, .cancelled: 503,
+        ]
         self.init(
             Kind(status: statuses[failure.code] ?? 500, code: failure.code.rawValue), failure.message,
             hint: failure.hint)

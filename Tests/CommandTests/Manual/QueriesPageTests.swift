@@ -73,7 +73,9 @@ struct QueriesPageTests {
 
         #expect(example.members.map(\.name).sorted() == answer.members.map(\.name).sorted())
         for change in try #require(example["changes"]).items {
-            #expect(answer["changes"]?.items.contains(change) == true, "\(answer)")
+            let real = answer["changes"]?.items.first { $0["key"] == change["key"] }
+            #expect(real?.shape == change.shape, "\(answer)")
+            #expect(real?.members.filter { $0.name != "at" } == change.members.filter { $0.name != "at" })
         }
         #expect(daemon.stop() == 0)
     }

@@ -1,0 +1,49 @@
+import SyncdLocalStore
+import SyncdModel
+import SyncdPosix
+
+/// Refreshes a feed from files that stand in for its request. Nothing else may write to the store meanwhile.
+package struct DocumentLoader {
+    package let feed: Feed
+    package let store: Store
+    private let model: Model
+
+    /// The store has adopted the model and the feed.
+    package init(feed: Feed, model: Model, store: Store) {
+        self.feed = feed
+        self.model = model
+        self.store = store
+    }
+
+    /// With `force` the shrink guard is off. A file that fails says nothing about the feed, so its state stays.
+    package func load(_ path: String, as document: SavedDocument, force: Bool) -> FeedReport {
+        let (start, now) = (ThisProcess.uptime, WallClock.now)
+        var report = FeedReport(name: feed.name)
+        let fetcher = Fetcher(
+            feed: feed(reading: path), model: model, spoolDirectory: FileSystem.directory(of: store.path),
+            environment: [:])
+        do {
+            let basis = try store.basis(for: feed.name)
+            let harvest = try fetcher.fetch(basis: basis, force: true, now: now, cancellation: Cancellation()) {
+                (report.rejected, report.problems) = ($0.records, $0.problems)
+            } progress: { _ in
+            }
+            (report.pages, report.bytes, report.warnings) = (harvest.pages, harvest.bytes, harvest.warnings)
+            (report.rejected, report.problems) = (harvest.spool.rejected, harvest.spool.problems)
+            report.take(try store.merge(harvest.spool, basis: basis, now: now, force: force, saved: document))
+        } catch {
+            report.error = error
+        }
+        report.seconds = Double((ThisProcess.uptime - start).microseconds / 1000) / 1000
+        return report
+    }
+
+    /// The feed with its limits, but with no secret to read and no page to follow.
+    private func feed(reading path: String) -> Feed {
+        var request = RequestOptions(location: .file(path))
+        request.timeout = feed.request.timeout
+        request.maxBytes = feed.request.maxBytes
+        request.maxTime = feed.request.maxTime
+        return Feed(policy: feed.policy, request: request, mapping: feed.mapping)
+    }
+}
