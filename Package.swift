@@ -45,7 +45,7 @@ let package = Package(
         library("LocalStore", uses: ["Bytes", "Hashing", "JSONStream", "Model", "Posix", "SQLite"]),
         library(
             "SyncEngine",
-            uses: ["Bytes", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
+            uses: ["Bytes", "CPosix", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
         library("Inference", uses: ["Bytes", "HTTPClient", "JSONStream", "Model", "Posix", "SyncEngine"]),
         library(
             "Configuration",

@@ -18,6 +18,8 @@ package struct Configuration: Sendable, Equatable {
     package var model: Model
     /// In the order of the file.
     package var feeds: [Feed]
+    /// Likely slips, each with its place.
+    package var warnings: [String] = []
 
     package var setup: Store.Setup { Store.Setup(model: model, feeds: feeds.map(\.policy), history: history) }
 
@@ -76,7 +78,8 @@ package struct Configuration: Sendable, Equatable {
         let configuration = section.map {
             Configuration($0, Includes(of: $0, size: bytes.count), path: directory.resolve(name), in: directory)
         }
-        guard let configuration, log.count == 0 else { throw log.errors(path: path) }
+        guard var configuration, log.count == 0 else { throw log.errors(path: path) }
+        configuration.warnings = log.warnings(path: path)
         return configuration
     }
 }

@@ -21,7 +21,7 @@ extension Node {
             TCPAddress($0).flatMap { $0.port == 0 ? nil : $0 }
         }
         let tokenNode = section?[.token]
-        let token = tokenNode?.scalar == "none" ? nil : tokenNode?.token(in: directory)
+        let token = tokenNode?.scalar == "none" ? nil : tokenNode?.secret(in: directory)
         let origins = section?[.origins]?.items.compactMap { $0.origin() } ?? []
         guard let addressNode, let address else { return nil }
         if tokenNode == nil, !address.isLoopback, section?.strays.isEmpty != false {
@@ -32,16 +32,6 @@ extension Node {
         return Listen(
             address: address, token: token, origins: origins, addressPlace: log.name(addressNode.yaml.place),
             tokenPlace: log.name((tokenNode ?? self).yaml.place))
-    }
-
-    private func token(in directory: Directory) -> Secret? {
-        let forms = "`{env: NAME}`, `{file: PATH}` or `{credential: NAME}`"
-        guard let section = Section<SecretKey>(self, "\(forms), so that the secret itself stays out of this file")
-        else { return nil }
-        if let file = section[.file] { return file.file(in: directory).map(Secret.file) }
-        if let name = section[.env] { return name.line().map(Secret.environment) }
-        guard let name = section[.credential] else { return expected(forms) }
-        return name.line().map(Secret.credential)
     }
 
     /// It is matched exactly, so one that no browser would send is a mistake.

@@ -85,7 +85,9 @@ struct PagingClues {
         // A null says least: it may be the echo of this request's own cursor.
         return (styles + emptyLinks.map { ($0, true) }).map { style, isShown in
             var pagination = Pagination()
-            (pagination.style, pagination.hasMore, pagination.total) = (style, hasMore?.path, total?.path)
+            (pagination.style, pagination.hasMore, pagination.total) = (
+                style, hasMore.map { .flag($0.path) }, total?.path
+            )
             return Proposal(pagination: pagination, isShown: isShown)
         }
     }

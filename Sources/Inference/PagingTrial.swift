@@ -115,6 +115,7 @@ extension Pagination {
             switch parameter {
             case .query(let name): [.init("param", name)]
             case .body(let names): [.init("body_param", names.joined(separator: "."))]
+            case .unnamed: []
             }
         }
         let own: (style: String, options: [YAMLText.Entry])
@@ -130,7 +131,7 @@ extension Pagination {
             own = ("offset", entry(parameter) + (start == 0 ? [] : [.init("start", .word("\(start)"))]))
         }
         return .flow(
-            [.init("style", own.style)] + own.options + entry("has_more", hasMore) + entry("total", total)
+            [.init("style", own.style)] + own.options + entry("has_more", hasMore?.path) + entry("total", total)
                 + (rebases ? [.init("rebase", .word("true"))] : []))
     }
 }

@@ -38,7 +38,7 @@ struct SampleSource {
             let named = hasScheme ? HTTPURL.decode(String(text.dropFirst(7).drop { $0 != "/" })) : text
             path = try Self.absolute(named == "-" ? "/dev/stdin" : named)
             name = Self.name(inPath: FileSystem.name(of: path))
-            options.location = .file(path)
+            options.location = .file(Template(path))
             return
         }
         guard var url = HTTPURL(text) else { throw Failure(.badSource, "that is not a valid http or https URL") }
@@ -52,27 +52,27 @@ struct SampleSource {
         }
         for setting in options.query { url.setParameter(setting.name, to: nil) }
         // Braces would be taken for a placeholder.
-        options.location = .http(HTTPURL.encode(url.text.utf8) { !"{}".utf8.contains($0) })
+        options.location = .http(Template(HTTPURL.encode(url.text.utf8) { !"{}".utf8.contains($0) }))
         self.url = url
     }
 
     var entries: [YAMLText.Entry] {
         var entries: [YAMLText.Entry] =
             switch options.location {
-            case .http(let text): [.init("url", text)]
+            case .http(let text): [.init("url", text.description)]
             case .file(let path):
                 [
                     .init(
-                        "url", path,
-                        comment: path.hasPrefix("/dev/") ? "The sample came from a pipe. Name the feed here." : nil)
+                        "url", path.description,
+                        comment: path.description.hasPrefix("/dev/")
+                            ? "The sample came from a pipe. Name the feed here." : nil)
                 ]
             }
         switch options.authentication {
         case .bearer(let token): entries.append(.init("auth", .flow([.init("bearer", Self.text(.secret(token)))])))
         case .basic(let user, let password):
-            let login: [YAMLText.Entry] = [
-                .init("user", Self.text(user)), .init("password", Self.text(.secret(password))),
-            ]
+            var login: [YAMLText.Entry] = [.init("user", Self.text(user))]
+            if password.holdsSecret { login.append(.init("password", Self.text(password))) }
             entries.append(.init("auth", .flow([.init("basic", .flow(login))])))
         default: break
         }
@@ -115,17 +115,16 @@ struct SampleSource {
     private mutating func add(user: String, password: String) {
         guard !options.headers.contains(where: { $0.name.folded == "authorization" }) else { return }
         guard !password.isEmpty else {
-            // The user is the token, and `basic` needs a password.
-            let meaning = "the word Basic, a space, and the URL's user with a colon after it in Base64"
-            let secret = hide(Probe.authorization(user: user), as: "authorization", meaning)
-            return options.headers.append(Setting(name: "Authorization", content: .secret(secret)))
+            let key = hide(user, as: "user", "the URL's user")
+            options.authentication = .basic(user: .secret(key), password: .plain(""))
+            return
         }
         // Some services take a token as the user, with a stand-in for the password.
         let isToken = user.count >= 16 && !user.contains("@") || password.count == 1 || password == "x-oauth-basic"
         let isWritable = !user.utf8.contains { $0 == UInt8(ascii: ":") || $0.isASCIIControl }
         options.authentication = .basic(
             user: isToken || !isWritable ? .secret(hide(user, as: "user", "the URL's user")) : .plain(user),
-            password: hide(password, as: "password", "the URL's password"))
+            password: .secret(hide(password, as: "password", "the URL's password")))
     }
 
     private mutating func hide(_ value: String, as label: String, _ meaning: String) -> Secret {
@@ -139,6 +138,8 @@ struct SampleSource {
     private static func text(_ content: Setting.Content) -> YAMLText {
         switch content {
         case .plain(let text): .text(text)
+        case .template(let template): .text(template.description)
+        case .secret(.command(let words, _)): .flow([.init("command", .list(words.map(YAMLText.text)))])
         case .secret(.environment(let name)): .flow([.init("env", name)])
         case .secret(.file(let path)): .flow([.init("file", path)])
         case .secret(.credential(let name)): .flow([.init("credential", name)])

@@ -102,17 +102,6 @@ extension JSONLiteral {
 
     /// Nil for what could not be a key.
     var keyText: String? { (isString || isNumber) && self != .string("") ? scalarText : nil }
-
-    /// Follows members and elements only.
-    func value(at steps: [Path.Step]) -> JSONLiteral? {
-        steps.reduce(Optional.some(self)) { value, step in
-            switch step {
-            case .member(let name): value?[String(decoding: name, as: UTF8.self)]
-            case .element(let index): value?.elements?.dropFirst(index).first
-            case .everyElement, .everyMember: nil
-            }
-        }
-    }
 }
 
 extension [String] {

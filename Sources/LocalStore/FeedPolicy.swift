@@ -22,6 +22,8 @@ package struct FeedPolicy: Sendable, Equatable {
     /// Whether the rows that it sends are its parents too.
     package var recurses = false
     package var watched: Watched?
+    /// What its requests read through the parent's to-ones.
+    package var parentLookups: [ParentLookup] = []
     package var prunes = true
     /// `missing: keep`.
     package var keepsMissing = false

@@ -1,3 +1,4 @@
+import SyncdJSONStream
 import SyncdLocalStore
 import SyncdModel
 
@@ -10,6 +11,7 @@ package struct Feed: Sendable, Equatable {
     package var pagination = Pagination()
     package var incremental: Incremental?
     package var forEach: ForEach?
+    package var responses: [ResponseRule] = []
 
     package init(policy: FeedPolicy, request: RequestOptions, mapping: Mapping) {
         self.policy = policy
@@ -26,10 +28,20 @@ package struct Incremental: Sendable, Equatable {
     package var parameter: Parameter
     package var lookback: Duration = .zero
     package var fullEvery: Duration = .seconds(86400)
+    /// How the request spells the cursor, if not as the records do.
+    package var format: TimeWriter?
+    /// The cursor of a full pass.
+    package var initial: JSONLiteral?
+    package var isNewestFirst = false
 
     package init(cursor: Path, parameter: Parameter) {
         self.cursor = cursor
         self.parameter = parameter
+    }
+
+    /// Whether `initial` can be written in a format. `reading` is how the map reads the cursor.
+    package func isInitialATime(reading: ValueReading?) -> Bool {
+        initial?.scalarText.flatMap { Lookback.moment(of: $0, reading: reading) } != nil
     }
 }
 
@@ -39,17 +51,25 @@ package struct ForEach: Sendable, Equatable {
         package var column: Int
         package var values: [Value]
         package var isNegated: Bool
+        /// Text that the column has in it. It counts as one more of the values.
+        package var contained: String?
 
-        package init(column: Int, values: [Value], isNegated: Bool) {
+        package init(column: Int, values: [Value], isNegated: Bool, contained: String? = nil) {
             self.column = column
             self.values = values
             self.isNegated = isNegated
+            self.contained = contained
+        }
+
+        func holds(for value: Value) -> Bool {
+            guard let contained, case .text(let bytes) = value else { return values.contains(value) != isNegated }
+            return bytes.withSlice { $0.contains(text: Array(contained.utf8)) } != isNegated
         }
     }
 
     package var entity: Int
     package var conditions: [Condition] = []
-    /// The URLs of the feeds that fill the entity. A template that is only a link must have the origin of one.
+    /// The URLs of the feeds that fill the entity. A link that `url` starts with must have the origin of one.
     package var parentURLs: [String] = []
 
     package init(entity: Int) { self.entity = entity }

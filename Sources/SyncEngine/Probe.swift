@@ -6,8 +6,13 @@ import SyncdModel
 package final class Probe {
     package struct Request: Equatable {
         fileprivate let page: PageRequest
+        package let url: HTTPURL
 
-        package var url: HTTPURL { page.url }
+        fileprivate init(_ page: PageRequest, near url: HTTPURL) {
+            (self.page, self.url) = (page, (try? page.filled().url) ?? url)
+        }
+
+        package static func == (left: Request, right: Request) -> Bool { left.url == right.url }
     }
 
     package struct Response {
@@ -23,16 +28,17 @@ package final class Probe {
     /// Goes through the pages as a refresh would, under one guess at `paginate`.
     package struct Walk {
         private var pager: Pager
+        private let url: HTTPURL
         package let countsPages: Bool
         /// What `advance` needs to find in its summary.
         package let wantedPaths: [Path]
 
         package init(_ pagination: Pagination, first: Request) {
-            pager = Pager(pagination, first: first.page)
+            (pager, url) = (Pager(pagination, first: first.page), first.url)
             (countsPages, wantedPaths) = (pagination.countsPages, pagination.wantedPaths)
         }
 
-        package var request: Request { Request(page: pager.request) }
+        package var request: Request { Request(pager.request, near: url) }
 
         /// Gives whether another page follows this one.
         package mutating func advance(url: HTTPURL, headers: HTTPHeaders, summary: PageSummary) throws(Failure) -> Bool
@@ -48,15 +54,16 @@ package final class Probe {
         context = try FetchContext(options, directory: directory, environment: environment)
     }
 
-    package func firstRequest(to url: HTTPURL) -> Request { Request(page: context.firstRequest(to: url)) }
+    package func firstRequest(to url: HTTPURL) -> Request {
+        Request(PageRequest(context.options, bindings: Bindings(now: 0, zone: nil)), near: url)
+    }
 
     package func fetch(_ request: Request) throws -> Response {
         let requester = try self.requester ?? Requester(context)
         self.requester = requester
         let download = try requester.get(request.page)
-        var page = Page(body: download.body, path: download.url.path)
-        page.contentType = download.head.headers["Content-Type"]
-        return Response(page: page, size: download.body.count, url: download.url, headers: download.head.headers)
+        return Response(
+            page: download.page, size: download.body.count, url: download.url, headers: download.head.headers)
     }
 
     package func read(file path: String) throws -> Response {
@@ -72,7 +79,4 @@ package final class Probe {
 
     /// Whether a header or a parameter of this name is likely to hold a secret.
     package static func suggestsSecret(_ name: String) -> Bool { Credentials.suggestsSecret(name) }
-
-    /// The `Authorization` header for a user without a password.
-    package static func authorization(user: String) -> String { Credentials.basic(user, "") }
 }

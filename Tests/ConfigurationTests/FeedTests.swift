@@ -107,8 +107,8 @@ struct FeedTests {
         request.query = [
             Setting(name: "c", content: .plain("d")), Setting(name: "c", content: .secret(.file("/srv/mirror/e"))),
         ]
-        request.body = try JSONLiteral(parsing: #"[1, "2", "03", true, null, "no"]"#)
-        request.authentication = .basic(user: .plain("f"), password: .credential("g"))
+        request.body = .literal(try JSONLiteral(parsing: #"[1, "2", "03", true, null, "no"]"#))
+        request.authentication = .basic(user: .plain("f"), password: .secret(.credential("g")))
         request.tls.authority = "/srv/mirror/h.pem"
         (request.timeout, request.spacing, request.maxTime) = (.seconds(120), .seconds(1), .seconds(86400))
         (request.retries, request.emptyOn, request.maxBytes, request.maxPages) = (0, [410], 1536, 7)
@@ -121,12 +121,13 @@ struct FeedTests {
         #expect(feed.policy == policy && feed.every == .milliseconds(300))
     }
 
-    @Test(arguments: [
+    static let places: [(String, RequestOptions.Location)] = [
         ("a b.json", RequestOptions.Location.file("/srv/mirror/a b.json")), ("/a%20b", .file("/a%20b")),
         ("file:///a%20b", .file("/a b")), ("file://localhost/a", .file("/a")), ("file:a", .file("/srv/mirror/a")),
         (#"HTTP://[::1]:80/?f={"a":1}"#, .http(#"HTTP://[::1]:80/?f={"a":1}"#)),
-    ])
-    func locations(url: String, expected: RequestOptions.Location) throws {
+    ]
+
+    @Test(arguments: places) func locations(url: String, expected: RequestOptions.Location) throws {
         #expect(try load(shop(url: "'\(url)'")).feeds[0].request.location == expected)
     }
 

@@ -36,7 +36,7 @@ struct IncludeTests {
         ])
         #expect(configuration.feeds.map(\.name) == ["own", "b", "z"])
         let paths: [String] = ["/own.json", "/d/b.json", "/d/z.json"]
-        #expect(configuration.feeds.map(\.request.location) == paths.map { .file(folder + $0) })
+        #expect(configuration.feeds.map(\.request.location) == paths.map { .file(Template(folder + $0)) })
     }
 
     @Test(arguments: [

@@ -38,6 +38,7 @@ struct ManualTests {
         "condition": ConditionKey.names, "keepHistory": HistoryKey.names,
         "fieldMap": FieldMapKey.names, "paginate": PagingKey.names, "incremental": IncrementalKey.names,
         "forEach": ForEachKey.names, "secret": SecretKey.names, "auth": AuthKey.names, "basic": BasicKey.names,
+        "aws": AWSKey.names, "login": LoginKey.names, "response": ResponseKey.names,
         "oauth2": OAuthKey.names, "tls": TLSKey.names,
     ]
 
@@ -47,6 +48,8 @@ struct ManualTests {
         "relationship.properties.orphans": OrphanRule.names, "feed.properties.format": Mapping.Format.names,
         "feed.properties.missing": MissingRule.names, "attribute.properties.stamp": Stamp.names,
         "feed.properties.on_reject": FeedPolicy.OnReject.names, "paginate.properties.style": PagingStyle.names,
+        "paginate.properties.empty": EmptyRule.names, "response.properties.then": ResponseRule.Action.names,
+        "oauth2.properties.client_auth": OAuthClient.Place.names,
         "paginate.properties.repeat": RepeatRule.names,
     ]
 

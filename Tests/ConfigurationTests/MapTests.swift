@@ -75,10 +75,10 @@ struct MapTests {
         #expect(loads.map(\.records) == [Path(member: "c"), Path()] && loads.map(\.isColumns) == [false, true])
         #expect(
             loads[0].conditions == [
-                Load.Condition(
+                PathCondition(
                     path: Path(member: "d"), values: [.number("1"), .boolean(false), .string("False")], isNegated: false
                 ),
-                Load.Condition(path: Path(member: "e"), values: [.null], isNegated: true),
+                PathCondition(path: Path(member: "e"), values: [.null], isNegated: true),
             ])
     }
 

@@ -43,7 +43,7 @@ struct YAMLTests {
         let options = "auth: \(word), method: POST, body: [\(word), '\(word)', nULL], where: {a: \(word)}"
         let feed = try load(shop(options + ", map: {name: {nulls: \(word)}}")).feeds[0]
         #expect(feed.request.authentication == nil)
-        #expect(feed.request.body == .array([.null, .string(word), .string("nULL")]))
+        #expect(feed.request.body?.written == .array([.null, .string(word), .string("nULL")]))
         #expect(feed.mapping.loads[0].conditions[0].values == (word == "null" ? [.null] : [.null, .string(word)]))
         #expect(feed.mapping.maps[0].attributes.flatMap { $0?.reading.nulls ?? [] } == [word])
     }
@@ -71,7 +71,7 @@ struct YAMLTests {
         let body = #"["é\ud83d\ude00é", '\ud83d\ude00', "\\ud83d\\ude00", {"\uD83D\uDE00": "\u00e9"}]"#
         let expected = #"["é😀é", "\\ud83d\\ude00", "\\ud83d\\ude00", {"😀": "é"}]"#
         let text = "# Zoë\r\n" + shop("method: POST, body: \(body)")
-        #expect(try load(text).feeds[0].request.body == JSONLiteral(parsing: expected))
+        #expect(try load(text).feeds[0].request.body?.written == JSONLiteral(parsing: expected))
     }
 
     @Test func jsonWithTabsIsYAML() throws {

@@ -13,7 +13,7 @@ enum Scheduled {
         policy.entities = Set(entities)
         let map = RecordMap(entity: entities[0], attributes: [], relationships: [])
         var feed = Feed(
-            policy: policy, request: RequestOptions(location: .file(name)),
+            policy: policy, request: RequestOptions(location: .file(Template(name))),
             mapping: Mapping(loads: [Load(map: 0)], maps: [map]))
         feed.every = .seconds(seconds)
         feed.forEach = parent.map(ForEach.init)

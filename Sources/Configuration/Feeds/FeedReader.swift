@@ -12,7 +12,9 @@ struct FeedReader {
     func feed(budget: inout Int) -> Feed? {
         let forEach = section[.forEach].flatMap(forEach)
         let parent = section[.forEach].map { _ in ParentRow(entity: forEach?.entity, catalog: catalog) }
-        let request = request(under: parent)
+        let reader = RequestReader(
+            { FeedKey(rawValue: $0.rawValue).flatMap { section[$0] } }, parent: parent, directory: directory)
+        let request = request(with: reader)
         var builder = MapBuilder(catalog: catalog, parent: parent, budget: budget)
         let mapping = mapping(with: &builder)
         budget = builder.budget
@@ -20,11 +22,12 @@ struct FeedReader {
         var policy = policy()
         policy.entities = Set(mapping.maps.map(\.entity))
         policy.parentEntity = forEach?.entity
+        policy.parentLookups = reader.templates.lookups
         var feed = Feed(policy: policy, request: request, mapping: mapping)
         feed.forEach = forEach
         feed.every = section[.every]?.duration() ?? feed.every
-        feed.pagination = section[.paginate].flatMap { pagination($0, for: request) } ?? feed.pagination
-        feed.incremental = section[.incremental].flatMap { incremental($0, for: feed) }
+        PagingReader(section: section, catalog: catalog, templates: reader.templates).read(into: &feed)
+        feed.responses = section[.responses].map { responses($0, for: request) } ?? []
         return mapping.loads.isEmpty ? nil : feed
     }
 
@@ -62,20 +65,17 @@ struct FeedReader {
         mapping.format = section[.format]?.choice()
         mapping.encoding = section[.encoding]?.parsed(
             as: "`utf-8` or `latin1` (UTF-16 needs no setting)", Mapping.Encoding.init(named:))
-        mapping.error = section[.error]?.path()
-        mapping.deleted = section[.deleted]?.path(from: .record)
+        mapping.error = section[.error]?.pathTest()
+        mapping.deleted = section[.deleted]?.pathTest(from: .record)
         mapping.nullIsEmpty = section[.nullIsEmpty]?.boolean() ?? false
+        mapping.absentIsEmpty = section[.absentIsEmpty]?.boolean() ?? false
         return mapping
     }
 
     private func load(entity node: Node?, options: (LoadKey) -> Node?, with builder: inout MapBuilder) -> Load? {
         let records = options(.records)?.path() ?? Path()
         let isColumns = options(.columns)?.boolean() ?? false
-        let conditions: [Load.Condition] = (options(.where)?.conditions() ?? []).compactMap { condition in
-            guard let path = condition.subject.path(from: .record) else { return nil }
-            return Load.Condition(
-                path: path, values: condition.values.flatMap(\.spellings), isNegated: condition.isNegated)
-        }
+        let conditions = options(.where)?.pathConditions(from: .record) ?? []
         guard let node, let entity = catalog.entity(named: node) else { return nil }
         var load = Load(map: builder.add(options(.map), of: entity, at: node), records: records)
         load.conditions = conditions
@@ -94,32 +94,12 @@ struct FeedReader {
         forEach.conditions = conditions.compactMap { condition in
             guard let column = row.column(named: condition.subject.key, at: condition.subject) else { return nil }
             let values = condition.values.compactMap { $0.value(for: row.columns[column].attribute) }
-            return ForEach.Condition(column: column, values: values, isNegated: condition.isNegated)
+            if condition.contained != nil, [.integer, .real, .boolean].contains(row.columns[column].attribute.type) {
+                condition.subject.report("`contains` is for text, and \(cited(condition.subject.key)) is none")
+            }
+            return ForEach.Condition(
+                column: column, values: values, isNegated: condition.isNegated, contained: condition.contained)
         }
         return forEach
-    }
-}
-
-/// The row that a feed with `for_each` makes a request for.
-struct ParentRow {
-    let columns: [Column]
-    /// Nil if an error has left the columns unknown.
-    private let entityName: String?
-    private let doubtful: Set<Field>
-
-    init(entity: Int?, catalog: Catalog) {
-        columns = entity.map { catalog.model.columns(of: $0) } ?? []
-        doubtful = entity.map { catalog.sources[$0].doubtful } ?? []
-        entityName = entity.flatMap { catalog.knowsColumns(of: $0) ? catalog.model.entities[$0].name : nil }
-    }
-
-    func column(named name: String, at node: Node) -> Int? {
-        guard let entityName else { return nil }
-        if let index = columns.firstIndex(where: { $0.name == name }) {
-            return doubtful.contains(columns[index].field) ? nil : index
-        }
-        return node.refuse(
-            "`\(entityName)`, the entity of `for_each`, has no column \(cited(name)). "
-                + advice(for: name, among: columns.map(\.name)))
     }
 }

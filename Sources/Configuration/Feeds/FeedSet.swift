@@ -71,17 +71,17 @@ struct FeedSet {
         }
     }
 
-    /// A feed whose URL is only a link takes the origins of the feeds that fill its parent, through other such feeds.
+    /// A feed whose URL starts with a link takes the origins of the feeds that fill its parent, through other such feeds.
     private mutating func fillParentURLs(sent: [Set<Int>]) {
         var linkedFrom: [Int: Set<Int>] = [:]
         var direct: [(url: String, entities: Set<Int>)] = []
         var links: [Int: [Int]] = [:]
         for (index, feed) in feeds.enumerated() {
-            if feed.request.location.isLink, let parent = feed.forEach?.entity {
+            if feed.request.location.template.leading != nil, let parent = feed.forEach?.entity {
                 links[parent, default: []].append(index)
                 for entity in sent[index] { linkedFrom[entity, default: []].insert(parent) }
             } else if case .http(let url) = feed.request.location {
-                direct.append((url, sent[index]))
+                direct.append((url.description, sent[index]))
             }
         }
         for (parent, indexes) in links {

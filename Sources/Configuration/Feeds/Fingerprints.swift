@@ -1,11 +1,10 @@
 import SyncEngine
-import SyncdBytes
-import SyncdHashing
 import SyncdJSONStream
 import SyncdModel
 
 /// Hashes what decides the result of a feed's fetch. Stores keep these, so a change here makes every feed refetch once.
 /// Entities go by name, so that one added or moved elsewhere in the file changes nothing.
+/// A new option goes into a list under `adding`. A test fails until each key is shown to count here, or not to.
 struct Fingerprints {
     private let model: Model
     private let entities: [UInt64]
@@ -30,11 +29,13 @@ struct Fingerprints {
             let columns = model.columns(of: forEach.entity)
             return Term.of(
                 model.entities[forEach.entity].name,
-                forEach.conditions.map { Term.of(columns[$0.column].name, $0.values, $0.isNegated) })
+                forEach.conditions.map {
+                    Term.of(columns[$0.column].name, $0.values, $0.isNegated).adding(["contains": $0.contained])
+                })
         }
         // Stores keep the digest, and another spelling of these terms would have every feed fetched anew.
         let encoding = mapping.encoding == .utf8 ? Term.text("utf-8") : (mapping.encoding == .latin1).term
-        return Term.of(
+        let first = Term.of(
             request.location, request.method, request.headers, request.query, request.body, request.authentication,
             request.tls.certificate, request.emptyOn.sorted(), paging.style, paging.hasMore, paging.total,
             paging.endsOnRepeat,
@@ -42,48 +43,21 @@ struct Fingerprints {
             mapping.format?.rawValue, encoding, mapping.error, mapping.nullIsEmpty, mapping.deleted,
             feed.policy.prunes,
             feed.policy.keepsMissing, feed.policy.onReject.rawValue
-        ).digest
+        )
+        return first.adding([
+            "form": request.form,
+            "zone": request.zone?.name,
+            "responses": feed.responses.ifSet,
+            "absent_is_empty": mapping.absentIsEmpty.ifSet,
+            "is_last": paging.isLast,
+            "start": paging.firstToken,
+            "empty": paging.endsOnEmpty.ifSet,
+            "incremental.format": feed.incremental?.format,
+            "initial": feed.incremental?.initial,
+            "newest_first": feed.incremental?.isNewestFirst.ifSet,
+        ]).digest
     }
 }
-
-/// A tree of bytes, whose encoding tells any two trees apart.
-private enum Term: Hashed {
-    case bytes([UInt8])
-    case list([Term])
-
-    static func text(_ text: String) -> Term { .bytes(Array(text.utf8)) }
-
-    static func of(_ parts: any Hashed...) -> Term { .list(parts.map(\.term)) }
-
-    var term: Term { self }
-
-    var digest: UInt64 {
-        var buffer = ByteBuffer()
-        write(to: &buffer)
-        return Digest.of(buffer.slice)
-    }
-
-    private func write(to buffer: inout ByteBuffer) {
-        switch self {
-        case .bytes(let bytes):
-            buffer.appendCount(bytes.count * 2)
-            buffer.append(bytes)
-        case .list(let terms):
-            buffer.appendCount(terms.count * 2 + 1)
-            for term in terms { term.write(to: &buffer) }
-        }
-    }
-}
-
-private protocol Hashed {
-    var term: Term { get }
-}
-
-extension String: Hashed { fileprivate var term: Term { .text(self) } }
-extension Int: Hashed { fileprivate var term: Term { .text(String(self)) } }
-extension Bool: Hashed { fileprivate var term: Term { .text(self ? "1" : "") } }
-extension Array: Hashed where Element: Hashed { fileprivate var term: Term { .list(map(\.term)) } }
-extension Optional: Hashed where Wrapped: Hashed { fileprivate var term: Term { .list(map { [$0.term] } ?? []) } }
 
 extension Attribute {
     fileprivate var terms: Term { .of(name, type.rawValue, isRequired, defaultValue, values, derived != nil) }
@@ -101,7 +75,7 @@ extension Relationship {
 }
 
 extension Value: Hashed {
-    fileprivate var term: Term {
+    var term: Term {
         switch self {
         case .null: .of()
         case .integer(let number): .of("integer", String(number))
@@ -112,7 +86,7 @@ extension Value: Hashed {
 }
 
 extension JSONLiteral: Hashed {
-    fileprivate var term: Term {
+    var term: Term {
         switch self {
         case .null: .of()
         case .boolean(let truth): .of("boolean", truth)
@@ -125,17 +99,25 @@ extension JSONLiteral: Hashed {
 }
 
 extension Path: Hashed {
-    fileprivate var term: Term { .text(description) }
+    var term: Term { .text(description) }
 }
 
 extension Load: Hashed {
-    fileprivate var term: Term {
-        .of(map, records, isColumns, conditions.map { Term.of($0.path, $0.values, $0.isNegated) })
+    var term: Term {
+        .of(map, records, isColumns, conditions)
     }
 }
 
+extension PathCondition: Hashed {
+    var term: Term { Term.of(path, values, isNegated).adding(["contains": contained]) }
+}
+
+extension PathTest: Hashed { var term: Term { path?.term ?? conditions.term } }
+
+extension ResponseRule: Hashed { var term: Term { .of(statuses, conditions, action.rawValue) } }
+
 extension FieldMap: Hashed {
-    fileprivate var term: Term {
+    var term: Term {
         let origin: Term =
             switch source {
             case .path(let path): path.term
@@ -155,56 +137,18 @@ extension FieldMap: Hashed {
     }
 }
 
-extension RequestOptions.Location: Hashed {
-    fileprivate var term: Term {
-        switch self {
-        case .http(let text), .file(let text): .text(text)
-        }
-    }
-}
-
-extension Setting: Hashed { fileprivate var term: Term { .of(name, content) } }
-
-extension Setting.Content: Hashed {
-    fileprivate var term: Term {
-        switch self {
-        case .plain(let text): .text(text)
-        case .secret(let secret): secret.term
-        }
-    }
-}
-
-extension Secret: Hashed {
-    fileprivate var term: Term {
-        switch self {
-        case .environment(let name): .of("env", name)
-        case .file(let path): .of("file", path)
-        case .credential(let name): .of("credential", name)
-        }
-    }
-}
-
-extension Authentication: Hashed {
-    fileprivate var term: Term {
-        switch self {
-        case .bearer(let token): .of(token)
-        case .basic(let user, let password): .of(user, password)
-        case .oauth2(let url, let id, let secret, let scope): .of(url, id, secret, scope)
-        }
-    }
-}
-
 extension Parameter: Hashed {
-    fileprivate var term: Term {
+    var term: Term {
         switch self {
         case .query(let name): name.term
         case .body(let names): names.term
+        case .unnamed: .of()
         }
     }
 }
 
 extension Pagination.Style: Hashed {
-    fileprivate var term: Term {
+    var term: Term {
         switch self {
         case .none: .of("none")
         case .link: .of("link")

@@ -1,29 +1,65 @@
 import SyncEngine
 import SyncdJSONStream
 
-/// An entry of a `where`.
+/// An entry of a `where`, or of any other mapping of conditions.
 struct WrittenCondition {
     let subject: Node
     /// Scalars.
-    let values: [Node]
-    let isNegated: Bool
+    var values: [Node] = []
+    var contained: String?
+    var isNegated = false
 }
 
 extension Node {
     func conditions() -> [WrittenCondition] {
-        (entries("a mapping such as `{type: stop}`") ?? []).compactMap { entry in
-            var wanted = entry
-            if entry.isMapping {
-                guard let section = Section<ConditionKey>(entry, "a value") else { return nil }
-                guard let negated = section.written(.not) else {
-                    return !section.strays.isEmpty ? nil : entry.expected("a value, a list of values, or `{not: …}`")
-                }
-                wanted = negated
+        (entries("a mapping such as `{type: stop}`") ?? []).compactMap {
+            $0.condition(WrittenCondition(subject: $0.keyNode))
+        }
+    }
+
+    func pathConditions(from origin: PathOrigin) -> [PathCondition] {
+        conditions().compactMap { condition in
+            condition.subject.path(from: origin).map {
+                PathCondition(
+                    path: $0, values: condition.values.flatMap(\.spellings), isNegated: condition.isNegated,
+                    contained: condition.contained)
             }
-            guard !wanted.items.isEmpty, wanted.items.allSatisfy({ !$0.isList && !$0.isMapping }) else {
-                return wanted.expected("a value, or a list of at least one")
+        }
+    }
+
+    /// The same, where no condition at all would hold for everything.
+    func somePathConditions(from origin: PathOrigin) -> [PathCondition] {
+        if isMapping, entries("")?.isEmpty == true {
+            report("\(cited(key)) needs a condition, as in `{status: failed}`")
+        }
+        return pathConditions(from: origin)
+    }
+
+    /// A path, or conditions.
+    func pathTest(from origin: PathOrigin = .document) -> PathTest? {
+        isMapping ? .all(somePathConditions(from: origin)) : path(from: origin).map(PathTest.flag)
+    }
+
+    private func condition(_ start: WrittenCondition) -> WrittenCondition? {
+        var condition = start
+        guard isMapping else {
+            guard !items.isEmpty, items.allSatisfy({ !$0.isList && !$0.isMapping }) else {
+                return expected("a value, or a list of at least one")
             }
-            return WrittenCondition(subject: entry.keyNode, values: wanted.items, isNegated: entry.isMapping)
+            condition.values = items
+            return condition
+        }
+        guard let section = Section<ConditionKey>(self, "a value") else { return nil }
+        switch (section.written(.not), section.written(.contains)) {
+        case (let negated?, nil) where !start.isNegated:
+            condition.isNegated = true
+            return negated.condition(condition)
+        case (nil, let wanted?):
+            condition.contained = wanted.text().flatMap { $0.isEmpty ? wanted.expected("text that is not empty") : $0 }
+            return condition
+        default:
+            let forms = start.isNegated ? " or `{contains: …}`" : ", and else one of `{not: …}` and `{contains: …}`"
+            return section.strays.isEmpty ? expected("a value, a list of values" + forms) : nil
         }
     }
 

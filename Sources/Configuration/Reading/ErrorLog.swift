@@ -9,6 +9,7 @@ final class ErrorLog {
     /// Whether a `<<` or an `include` failed, so that keys may be missing through no fault of their mapping.
     var isTreeIncomplete = false
     private var items: Set<ConfigurationErrors.Item> = []
+    private var doubts: Set<ConfigurationErrors.Item> = []
     /// Counts repeats too: an anchored value is read once for each alias.
     private(set) var count = 0
 
@@ -22,6 +23,15 @@ final class ErrorLog {
     func report(_ message: @autoclosure () -> String, at place: Place) {
         if !isFull { items.insert(ConfigurationErrors.Item(place: place, message: message())) }
         count += 1
+    }
+
+    func warn(_ message: @autoclosure () -> String, at place: Place) {
+        if doubts.count < Self.limit { doubts.insert(ConfigurationErrors.Item(place: place, message: message())) }
+    }
+
+    func warnings(path: String) -> [String] {
+        let sorted = doubts.sorted { ($0.place ?? .start, $0.message) < ($1.place ?? .start, $1.message) }
+        return ConfigurationErrors(path: path, items: sorted).lines
     }
 
     func errors(path: String) -> ConfigurationErrors {

@@ -52,6 +52,10 @@ extension Node {
         }
     }
 
+    func timeWriter() -> TimeWriter? {
+        text("a time format").flatMap { format in reporting { () throws(Failure) in try TimeWriter(format) } }
+    }
+
     private func reporting<Value>(_ make: () throws(Failure) -> Value) -> Value? {
         do {
             return log.isFull ? refuse("") : try make()

@@ -24,6 +24,9 @@ struct Node {
 
     func reportKey(_ message: @autoclosure () -> String) { log.report(message(), at: keyPlace) }
 
+    /// For what is valid, and probably not meant.
+    func warn(_ message: @autoclosure () -> String) { log.warn(message(), at: yaml.place) }
+
     /// Reports the value, in a reader that then has nothing to give.
     func refuse<Value>(_ message: @autoclosure () -> String) -> Value? {
         report(message())

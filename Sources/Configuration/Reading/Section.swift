@@ -38,9 +38,11 @@ struct Section<Key: Vocabulary> {
     /// Gives a null value too.
     func written(_ key: Key) -> Node? { values[key] }
 
-    func require(_ key: Key, _ example: String) -> Node? {
+    func require(_ key: Key, _ example: String, or otherwise: String? = nil) -> Node? {
         if self[key] == nil, !node.log.isTreeIncomplete {
-            node.reportKey("\(cited(node.key)) needs `\(key.rawValue)`, as in `\(key.rawValue): \(example)`")
+            node.reportKey(
+                "\(cited(node.key)) needs `\(key.rawValue)`, as in `\(key.rawValue): \(example)`"
+                    + (otherwise.map { ". Or \($0)" } ?? ""))
         }
         return self[key]
     }

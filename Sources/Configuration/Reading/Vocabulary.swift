@@ -44,32 +44,49 @@ enum FeedKey: String, Vocabulary {
     case maxPages = "max_pages"
     case maxTime = "max_time"
     case forEach = "for_each"
+    case form, secrets, zone, responses
+    case absentIsEmpty = "absent_is_empty"
 }
+
+/// What a feed and a login share, beside `url`.
+enum RequestKey: String { case method, query, headers, body, form, auth, secrets }
+
+enum ResponseKey: String, Vocabulary { case status, when, then }
 
 enum LoadKey: String, Vocabulary { case entity, records, `where`, map, columns }
 
-enum ConditionKey: String, Vocabulary { case not }
+enum ConditionKey: String, Vocabulary { case not, contains }
 
 enum FieldMapKey: String, Vocabulary {
     case path, value, format, zone, nulls, trim, thousands, decimal, split, map, by, create
 }
 
 enum PagingKey: String, Vocabulary {
-    case style, path, header, param, start, total, `repeat`, rebase
+    case style, path, header, param, start, total, `repeat`, rebase, empty
+    case isLast = "is_last"
     case bodyParam = "body_param"
     case totalPages = "total_pages"
     case hasMore = "has_more"
 }
 
 enum IncrementalKey: String, Vocabulary {
-    case cursor, param, lookback
+    case cursor, param, lookback, format, initial
+    case newestFirst = "newest_first"
     case bodyParam = "body_param"
     case fullEvery = "full_every"
 }
 
 enum ForEachKey: String, Vocabulary { case entity, `where` }
 
-enum AuthKey: String, Vocabulary { case bearer, basic, oauth2 }
+enum AuthKey: String, Vocabulary { case bearer, basic, digest, aws, oauth2, login }
+
+enum AWSKey: String, Vocabulary {
+    case region, service, secret
+    case keyID = "key_id"
+    case sessionToken = "session_token"
+}
+
+enum LoginKey: String, Vocabulary { case url, method, query, headers, body, form, auth, secrets, token, header }
 
 enum BasicKey: String, Vocabulary { case user, password }
 
@@ -77,10 +94,12 @@ enum OAuthKey: String, Vocabulary {
     case tokenURL = "token_url"
     case clientID = "client_id"
     case clientSecret = "client_secret"
-    case scope
+    case refreshToken = "refresh_token"
+    case clientAuth = "client_auth"
+    case scope, params
 }
 
-enum SecretKey: String, Vocabulary { case env, file, credential }
+enum SecretKey: String, Vocabulary { case env, file, credential, command }
 
 enum TLSKey: String, Vocabulary { case ca, cert, key }
 
@@ -97,6 +116,8 @@ enum MissingRule: String, Vocabulary { case clear, keep }
 
 enum RepeatRule: String, Vocabulary { case fail, end }
 
+enum EmptyRule: String, Vocabulary { case `continue`, end }
+
 enum EpochUnit: String, Vocabulary {
     case seconds = "epoch_s"
     case milliseconds = "epoch_ms"
@@ -107,3 +128,5 @@ extension AttributeType: Vocabulary {}
 extension DeleteRule: Vocabulary {}
 extension FeedPolicy.OnReject: Vocabulary {}
 extension Mapping.Format: Vocabulary {}
+extension OAuthClient.Place: Vocabulary {}
+extension ResponseRule.Action: Vocabulary {}

@@ -81,6 +81,8 @@ package struct Parent: Sendable, Equatable {
     package var key: [UInt8]
     /// A value for each of `Model.columns(of:)`.
     package var values: [Value]
+    /// A value for each of `FeedPolicy.parentLookups`.
+    package var related: [Value] = []
 
     package init(key: [UInt8], values: [Value]) {
         self.key = key

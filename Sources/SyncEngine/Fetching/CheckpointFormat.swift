@@ -65,7 +65,11 @@ struct Validators: Equatable {
 
     var conditions: HTTPHeaders {
         var headers: HTTPHeaders = [:]
-        headers["If-None-Match"] = entityTag
+        headers["If-None-Match"] = entityTag.map { tag in
+            // Apache appends the coding to a tag, and then compares without it. Other servers mean such a tag.
+            let suffix = ["-gzip\"", "-deflate\"", "-br\"", "-zstd\""].first(where: tag.hasSuffix)
+            return suffix.map { "\(tag), \(tag.dropLast($0.count))\"" } ?? tag
+        }
         headers["If-Modified-Since"] = lastModified
         return headers
     }

@@ -1,5 +1,4 @@
 import Glibc
-import SyncdHTTPClient
 import SyncdLocalStore
 import SyncdModel
 import SyncdPosix
@@ -10,11 +9,16 @@ struct FetchContext: Sendable {
     var credentials: Credentials
     var meter: Meter
     var throttle: Throttle
-    /// Whether it asks `token_url`, to whose server neither `tls.ca` alone nor the feed's quota applies.
+    /// Whether it buys a token, from a server to which neither `tls.ca` alone nor the feed's quota applies.
     var isForToken = false
+    /// Whether it collects the cookies that a login sets.
+    var keepsCookies = false
     let memory: FetchMemory
+    let tokens: TokenCache
     let redactor = Redactor()
     let cancellation = Cancellation()
+    /// What ends a request that is under way, as opposed to a wait.
+    var transferCancellation: Cancellation
     let deadline: ContinuousClock.Instant
     let directory: String
     let environment: [String: String]
@@ -22,18 +26,30 @@ struct FetchContext: Sendable {
     /// It reads the secrets, and `caller` ends a wait for one.
     init(
         _ options: RequestOptions, directory: String, environment: [String: String],
-        memory: FetchMemory = FetchMemory(),
-        caller: Cancellation = Cancellation()
+        memory: FetchMemory = FetchMemory(), tokens: TokenCache = TokenCache(), caller: Cancellation = Cancellation()
     ) throws(Failure) {
         (self.options, self.directory, self.environment) = (options, directory, environment)
-        self.memory = memory
+        (self.memory, self.tokens, transferCancellation) = (memory, tokens, cancellation)
         try Self.refusePipes(among: [options.tls.authority, options.tls.certificate, options.tls.key])
         let reader = SecretReader(
             environment: environment, timeout: min(options.timeout, options.maxTime), cancellation: caller)
-        credentials = try Credentials(options, reader: reader, redactor: redactor)
+        let secrets = try SecretValues(options.secrets, reader: reader, redactor: redactor)
+        credentials = Credentials(options, secrets: secrets, redactor: redactor)
         meter = Meter(maxBytes: options.maxBytes, maxPages: options.maxPages)
         throttle = Throttle(spacing: options.spacing, nextTurn: memory.nextTurn)
         deadline = .now + .microseconds(options.maxTime.microseconds)
+    }
+
+    /// The same refresh, for a request to `token_url` or a login.
+    func buyingToken(with request: RequestOptions) -> FetchContext {
+        var context = self
+        context.options = request
+        (context.options.tls, context.options.zone, context.options.emptyOn) = (options.tls, options.zone, [])
+        (context.options.timeout, context.options.retries) = (options.timeout, options.retries)
+        context.credentials = Credentials(request, secrets: credentials.secrets, redactor: redactor)
+        context.meter = Meter(maxBytes: TokenAnswer.sizeLimit, maxPages: 1)
+        (context.throttle, context.isForToken) = (Throttle(spacing: nil), true)
+        return context
     }
 
     /// libcurl opens these files for each connection, and nothing could end its wait for a pipe.
@@ -47,7 +63,7 @@ struct FetchContext: Sendable {
     func makeWriter(contentEncoding: String? = nil, meter: Meter? = nil) throws(Failure) -> BodyWriter {
         try BodyWriter(
             contentEncoding: contentEncoding, directory: directory, meter: meter ?? self.meter,
-            cancellation: cancellation)
+            cancellation: transferCancellation)
     }
 
     func checkDeadline() throws(Failure) {
@@ -64,16 +80,5 @@ struct FetchContext: Sendable {
             return redactor.redact(Failure(error.isDiskFull ? .diskFull : .source, error.description))
         }
         return redactor.redact(error as? Failure ?? Failure(.network, "\(error)"))
-    }
-
-    /// The request for a list's first page, before paging and the cursor have their say.
-    func firstRequest(to url: HTTPURL) -> PageRequest {
-        var url = url
-        url.userInfo = nil
-        for setting in options.query { url.setParameter(setting.name, to: nil) }
-        for setting in options.query {
-            if case .plain(let value) = setting.content { url.addParameter(setting.name, value) }
-        }
-        return PageRequest(url: url, body: options.body)
     }
 }

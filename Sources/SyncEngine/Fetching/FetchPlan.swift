@@ -1,4 +1,5 @@
 import SyncdBytes
+import SyncdHTTPClient
 import SyncdHashing
 import SyncdJSONStream
 import SyncdLocalStore
@@ -9,25 +10,33 @@ struct FetchPlan: Sendable {
     let feed: Feed
     let model: Model
     let now: Int64
-    let template: Template
     /// One pass for each. A plain feed has the single nil.
     let parents: [Parent?]
     private let checkpoints: [[UInt8]: Checkpoint]
     private let columns: [Column]
+    /// What the request takes from the parent, by index into its `values` and then its `related`.
+    private let requestedColumns: [(source: Placeholder.Source, index: Int, attribute: Attribute)]
+    private let linkBases: [HTTPURL]
     /// The parent's columns that the map can read.
     private let mappedColumns: [Int]
 
-    init(feed: Feed, model: Model, basis: FetchBasis, force: Bool, now: Int64) throws(Failure) {
+    init(feed: Feed, model: Model, basis: FetchBasis, force: Bool, now: Int64) {
         (self.feed, self.model, self.now) = (feed, model, now)
         checkpoints = force ? [:] : basis.checkpoints
         columns = feed.forEach.map { model.columns(of: $0.entity) } ?? []
-        template = try Template(feed.request.location, columns: columns, parentURLs: feed.forEach?.parentURLs ?? [])
+        linkBases = feed.forEach?.parentURLs.compactMap(HTTPURL.init) ?? []
+        var offered: [(name: String, attribute: Attribute)] = columns.map { ($0.name, $0.attribute) }
+        offered += feed.policy.parentLookups.map { ($0.name, $0.column.attribute) }
+        let sources = Set(feed.request.placeholders.map(\.source))
+        requestedColumns = offered.enumerated().compactMap { index, column in
+            sources.contains(.parent(column.name)) ? (.parent(column.name), index, column.attribute) : nil
+        }
         guard let forEach = feed.forEach else {
             (parents, mappedColumns) = ([nil], [])
             return
         }
         parents = basis.parents.filter { parent in
-            forEach.conditions.allSatisfy { $0.values.contains(parent.values[$0.column]) != $0.isNegated }
+            forEach.conditions.allSatisfy { $0.holds(for: parent.values[$0.column]) }
         }
         let paths = feed.mapping.paths.filter { if case .parent = $0.root { true } else { false } }
         mappedColumns = columns.enumerated().compactMap { index, column in
@@ -40,6 +49,16 @@ struct FetchPlan: Sendable {
     }
 
     func checkpoint(of parent: Parent?) -> Checkpoint { checkpoints[parent?.key ?? []] ?? Checkpoint() }
+
+    /// The request for a list's first page, before paging and the cursor have their say.
+    func firstRequest(for parent: Parent?) -> PageRequest {
+        var bindings = Bindings(now: now, zone: feed.request.zone)
+        let values = parent.map { $0.values + $0.related } ?? []
+        for (source, index, attribute) in requestedColumns where index < values.count {
+            bindings.values[source] = .column(values[index], attribute)
+        }
+        return PageRequest(feed.request, bindings: bindings, linkBases: linkBases)
+    }
 
     /// Such as `repo syncd`, for messages.
     func label(of parent: Parent?) -> String? {
@@ -62,7 +81,7 @@ struct FetchPlan: Sendable {
 extension Mapping {
     fileprivate var paths: [Path] {
         let sources = maps.flatMap { $0.attributes + $0.relationships }.compactMap { $0?.source }
-        return loads.flatMap(\.conditions).map(\.path)
-            + sources.compactMap { if case .path(let path) = $0 { path } else { nil } }
+        let tested: [Path] = loads.flatMap(\.conditions).map(\.path) + (deleted?.conditions.map(\.path) ?? [])
+        return tested + sources.compactMap { if case .path(let path) = $0 { path } else { nil } }
     }
 }

@@ -14,17 +14,19 @@ package struct Fetcher: Sendable {
     let spoolDirectory: String
     let environment: [String: String]
     let memory: FetchMemory
+    let tokens: TokenCache
 
     /// `environment` holds the secrets and the proxy variables.
     package init(
         feed: Feed, model: Model, spoolDirectory: String, environment: [String: String],
-        memory: FetchMemory = FetchMemory()
+        memory: FetchMemory = FetchMemory(), tokens: TokenCache = TokenCache()
     ) {
         self.feed = feed
         self.model = model
         self.spoolDirectory = spoolDirectory
         self.environment = environment
         self.memory = memory
+        self.tokens = tokens
     }
 
     /// `force` ignores the checkpoints. `progress` is called on this thread, and so is `onRejection` before a failure
@@ -33,13 +35,14 @@ package struct Fetcher: Sendable {
         basis: FetchBasis, force: Bool, now: Int64, cancellation: Cancellation,
         onRejection: (RejectedRefresh) -> Void = { _ in }, progress: @Sendable (Progress) -> Void
     ) throws(Failure) -> Harvest {
-        let plan = try FetchPlan(feed: feed, model: model, basis: basis, force: force, now: now)
+        let plan = FetchPlan(feed: feed, model: model, basis: basis, force: force, now: now)
         let context = try FetchContext(
-            feed.request, directory: spoolDirectory, environment: environment, memory: memory, caller: cancellation)
+            feed.request, directory: spoolDirectory, environment: environment, memory: memory, tokens: tokens,
+            caller: cancellation)
         defer { progress(context.meter.progress) }
-        memory.forgetPause()
+        memory.beginRefresh()
         do {
-            let harvest = try cancellation.during {
+            return try cancellation.during {
                 try gather(plan, context) {
                     guard !cancellation.isCancelled else { throw Failure.refreshCancelled }
                     try context.checkDeadline()
@@ -48,10 +51,8 @@ package struct Fetcher: Sendable {
             } onCancel: {
                 context.cancellation.cancel()
             }
-            memory.tokens.endRefresh(succeeded: true)
-            return harvest
         } catch {
-            memory.tokens.endRefresh(succeeded: false)
+            if !cancellation.isCancelled { memory.noteFailure() }
             guard var rejection = error as? RejectedRefresh else { throw context.failure(from: error) }
             rejection.problems = rejection.problems.map(context.redactor.redact)
             rejection.failure = context.failure(from: rejection.failure)
@@ -73,6 +74,11 @@ package struct Fetcher: Sendable {
         }
         whole.spool.rewordProblems(context.redactor.redact)
         var warnings = [whole.warning].compactMap { $0 } + whole.usage.warnings
+        if case .cursor(.header(let name), _) = feed.pagination.style, whole.hasPagingHeader == false {
+            warnings.append(
+                "no response has the header \(name), which `paginate` reads. That is right only while there is one page"
+            )
+        }
         for load in whole.usage.keylessLoads.map({ feed.mapping.loads[$0] }) {
             let entity = feed.mapping.maps[load.map].entity
             whole.spool.unreadEntities.insert(entity)
@@ -91,9 +97,12 @@ package struct Fetcher: Sendable {
         let mapper = PageMapper(
             feed: plan.feed, model: plan.model, now: plan.now, wanted: plan.feed.pagination.wantedPaths,
             cancellation: context.cancellation)
+        let judge = ResponseJudge(
+            feed: plan.feed, model: plan.model, now: plan.now, directory: context.directory,
+            cancellation: context.cancellation)
         var kept: Requester?
         return { index in
-            try Pass(parent: plan.parents[index], plan: plan, context: context, mapper: mapper).run {
+            try Pass(parent: plan.parents[index], plan: plan, context: context, mapper: mapper, judge: judge).run {
                 let requester = try kept ?? Requester(context)
                 kept = requester
                 return requester
@@ -116,6 +125,7 @@ extension Pass.Outcome {
         rejected += other.rejected
         isUnchanged = isUnchanged || other.isUnchanged
         warning = warning ?? other.warning
+        if hasPagingHeader != true { hasPagingHeader = other.hasPagingHeader ?? hasPagingHeader }
         usage.merge(other.usage)
     }
 }

@@ -1,14 +1,14 @@
-import Glibc
 import SyncdJSONStream
 import SyncdModel
 
 /// Moves a cursor back in time, and keeps the server's spelling of it.
 enum Lookback {
     /// `format` is how the map reads the same member, if it does. Nil if the cursor is neither a time nor a number.
+    /// A negative duration moves it forward.
     static func subtract(_ duration: Duration, from cursor: JSONLiteral, format: ValueReading.TimeFormat?)
         -> JSONLiteral?
     {
-        guard duration > .zero else { return cursor }
+        guard duration != .zero else { return cursor }
         switch cursor {
         case .number(let text): return earlier(text, by: duration.microseconds, format: format).map(JSONLiteral.number)
         case .string(let text): return earlier(text, by: duration.microseconds, format: format).map(JSONLiteral.string)
@@ -27,20 +27,33 @@ enum Lookback {
             ?? earlier(text, by: span, pattern: nil)
     }
 
+    /// The moment that a cursor stands for. `initial` need not be spelled as the records are.
+    static func moment(of text: String, reading: ValueReading?) -> Int64? {
+        if let moment = reading.flatMap({ Timestamp.parse(text, reading: $0) }) ?? Timestamp.parse(text) {
+            return moment
+        }
+        guard let count = text.withSlice({ DecimalNumber($0)?.scaled() })?.value else { return nil }
+        let moment = Int64(clamping: Int128(count) * 1_000_000 / unitsPerSecond(of: count, format: nil))
+        return Timestamp.range.contains(moment) ? moment : nil
+    }
+
     /// Without a format, its size tells the unit: each is taken for times up to the year 5138.
+    private static func unitsPerSecond(of count: Int64, format: ValueReading.TimeFormat?) -> Int128 {
+        switch (format, count.magnitude) {
+        case (.epochSeconds, _): 1
+        case (.epochMilliseconds, _): 1000
+        case (.epochMicroseconds, _): 1_000_000
+        case (_, ..<100_000_000_000): 1
+        case (_, ..<100_000_000_000_000): 1000
+        case (_, ..<100_000_000_000_000_000): 1_000_000
+        default: 1_000_000_000
+        }
+    }
+
     private static func earlier(count text: String, by span: Int64, format: ValueReading.TimeFormat?) -> String? {
         guard let scaled = text.withSlice({ DecimalNumber($0)?.scaled() }) else { return nil }
-        let size = scaled.value.magnitude
-        let units: Int128 =
-            switch format {
-            case .epochSeconds: 1
-            case .epochMilliseconds: 1000
-            case .epochMicroseconds: 1_000_000
-            default:
-                size < 100_000_000_000
-                    ? 1 : size < 100_000_000_000_000 ? 1000 : size < 100_000_000_000_000_000 ? 1_000_000 : 1_000_000_000
-            }
-        let whole = Int128(scaled.value) - (Int128(span) * units + 999_999) / 1_000_000
+        let units = unitsPerSecond(of: scaled.value, format: format)
+        let whole = Int128(scaled.value) - (Int128(span) * units + (span > 0 ? 999_999 : 0)) / 1_000_000
         guard whole > 0 || scaled.value < 0 else { return "0" }
         let fraction = text.drop { $0 != "." }
         return "\(whole)" + (whole > 0 && fraction.dropFirst().allSatisfy(\.isNumber) ? fraction : "")
@@ -68,15 +81,7 @@ enum Lookback {
         reading.timeFormat = pattern.map { .pattern($0) }
         guard let moment = Timestamp.parse(text, reading: reading) else { return nil }
         guard pattern != nil || text.first?.isLetter == true else { return Timestamp.format(moment - span) }
-        var seconds = Int(((Double(moment - span)) / 1e6).rounded(.down))
-        var fields = tm()
-        gmtime_r(&seconds, &fields)
-        // strftime lacks the first two, and would read the third in local time.
-        let written = [("%f", "000000"), ("%:z", "+00:00"), ("%s", "\(seconds)")].reduce(
-            pattern ?? "%a, %d %b %Y %H:%M:%S GMT"
-        ) { $0.split(separator: $1.0, omittingEmptySubsequences: false).joined(separator: $1.1) }
-        var output = [CChar](repeating: 0, count: 256)
-        let count = strftime(&output, output.count, written, &fields)
-        return count == 0 ? nil : String(decoding: output.prefix(count).map(UInt8.init(bitPattern:)), as: UTF8.self)
+        let seconds = Int64((Double(moment - span) / 1e6).rounded(.down))
+        return TimeWriter.pattern(pattern ?? "%a, %d %b %Y %H:%M:%S GMT").text(for: seconds * 1_000_000)
     }
 }

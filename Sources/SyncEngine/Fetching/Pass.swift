@@ -15,19 +15,22 @@ struct Pass {
         /// Whether the list is as it was, and so was not read.
         var isUnchanged = false
         var warning: String?
+        /// Whether a response had the header that `paginate` reads. Nil if no page had a record.
+        var hasPagingHeader: Bool?
         var usage = PathUsage()
     }
 
     private let plan: FetchPlan
     private let context: FetchContext
     private let mapper: PageMapper
+    private let judge: ResponseJudge
     private let parent: Parent?
     private let old: Checkpoint
     private var outcome: Outcome
     private var spool: Spool { outcome.spool }
 
-    init(parent: Parent?, plan: FetchPlan, context: FetchContext, mapper: PageMapper) {
-        (self.parent, self.plan, self.context, self.mapper) = (parent, plan, context, mapper)
+    init(parent: Parent?, plan: FetchPlan, context: FetchContext, mapper: PageMapper, judge: ResponseJudge) {
+        (self.parent, self.plan, self.context, self.mapper, self.judge) = (parent, plan, context, mapper, judge)
         old = plan.checkpoint(of: parent)
         // Many parents' spools can be waiting for their turn.
         outcome = Outcome(spool: Spool(directory: context.directory, memoryLimit: parent == nil ? 1 << 20 : 1 << 18))
@@ -36,13 +39,17 @@ struct Pass {
     consuming func run(requester: () throws -> Requester) throws -> Outcome {
         var part: Part
         do {
-            switch try plan.template.target(for: parent?.values ?? []) {
-            case .url(let url): part = try fetch(url, with: requester())
-            case .file(let path): part = try read(path)
-            case .nowhere(let reason):
-                report("parent_skipped", "no request was made, because \(reason)")
-                part = Part(coverage: .complete)
+            let first = plan.firstRequest(for: parent)
+            if case .file(let template) = plan.feed.request.location {
+                var bindings = first.bindings
+                bindings.bind(context.credentials.secrets.current.values)
+                part = try read(Address(template, bindings: bindings).file())
+            } else {
+                part = try fetch(first, with: requester())
             }
+        } catch let failure as Failure where failure.code == .parentSkipped {
+            report(failure.code.rawValue, "no request was made, because \(failure.message)")
+            part = Part(coverage: .complete)
         } catch let failure as Failure {
             let placed = failure.placed(at: plan.label(of: parent))
             throw placed.code == .rejected ? RejectedRefresh(placed, in: spool) as any Error : placed
@@ -53,100 +60,106 @@ struct Pass {
         return outcome
     }
 
-    private mutating func fetch(_ url: HTTPURL, with requester: Requester) throws -> Part {
-        var first = context.firstRequest(to: url)
-        let cursorSubject = parent.map { _ in subject(of: url, body: nil) }
-        let resumed = resume(&first, subject: cursorSubject)
+    private mutating func fetch(_ first: PageRequest, with requester: Requester) throws -> Part {
+        var first = first
+        let subject = try parent.map { _ in self.subject(of: try first.parentIdentity()) }
+        var cursor = CursorPass(plan.feed, stored: old.cursor, subject: subject, now: plan.now)
+        try cursor.apply(to: &first)
         var pager = Pager(plan.feed.pagination, first: first)
-        var cursor = resumed?.value
+        // What this parent's values cannot fill shows here, before a page is counted.
+        let opening = try pager.request.filled()
+        let mark = cursor.resemblesFullPass ? " incremental" : ""
+        let subjectAt = { [self] (url: HTTPURL) in self.subject(of: opening.identity(at: url) + mark) }
         var validators: Validators?
-        var hasLostPage = false
+        var (hasLostPage, hasKeylessPage) = (false, false)
         var step = Pager.Step.next
         while step == .next {
             let label = label(ofPage: pager.pages + 1)
             do {
                 try context.meter.beginPage()
-                guard let download = try download(for: pager, with: requester) else { return unchanged() }
+                guard let download = try download(for: pager, subject: subjectAt, hint: cursor.hint, with: requester)
+                else { return unchanged() }
                 // The server itself led to this page, so the list did go on.
                 hasLostPage = download.head.status >= 400 && pager.pages > 0 && !plan.feed.pagination.countsPages
                 let mark = spool.mark
-                let summary = try map(download, after: pager, label: label)
+                let summary = try map(download, after: pager, dropouts: cursor.dropouts, label: label)
+                let headers = download.head.headers
                 step = try pager.advance(
-                    after: .init(url: download.url, headers: download.head.headers, summary: summary))
+                    after: .init(
+                        url: download.url, headers: headers, summary: summary, isEnough: cursor.isPassed(by: summary)))
                 if step == .endWithoutPage { spool.rewind(to: mark) }
                 count(step == .endWithoutPage ? PageSummary() : summary)
-                cursor = [cursor, summary.cursor].compactMap { $0 }.max { isEarlier($0, than: $1) }
+                cursor.take(summary)
+                hasKeylessPage = hasKeylessPage || summary.isKeyless
+                if case .cursor(.header(let name), _) = plan.feed.pagination.style, summary.received > 0 {
+                    outcome.hasPagingHeader = outcome.hasPagingHeader == true || headers[name] != nil
+                }
                 // A 304 for the first page would say nothing about the second.
-                validators = pager.pages == 1 ? self.validators(of: download, body: pager.request.body) : nil
-            } catch let failure as Failure {
+                validators = pager.pages == 1 ? self.validators(of: download, subject: subjectAt) : nil
+            } catch var failure as Failure {
+                if failure.code == .maxPages, let hint = pager.hintForEndlessPaging { failure.hint = hint }
                 throw failure.placed(at: label)
             }
         }
-        outcome.warning = outcome.warning ?? pager.warning
+        try cursor.dropouts?.write(to: spool)
+        outcome.warning = cursor.warning ?? pager.warning
+        guard !hasKeylessPage else { return partWithKeylessPage() }
         validators?.faults = faults
         var part = Part(
-            coverage: resumed == nil ? .complete : .partial,
+            coverage: cursor.resumed == nil ? .complete : .partial,
             isUnstable: pager.tally.totalMoved || pager.hasEndedEarly || hasLostPage,
             checkpoint: Checkpoint(validators: validators?.encoded ?? []))
-        if let cursor, !context.redactor.findsSecret(in: cursor.description) {
-            let state = CursorState(
-                value: cursor, lastFullPass: resumed?.lastFullPass ?? plan.now, subject: cursorSubject)
-            part.checkpoint.cursor = state.encoded
-            part.cursorIfUnstable = retry(of: resumed, otherwise: state)?.encoded
-        }
+        cursor.save(in: &part, redactor: context.redactor)
         return part
     }
 
-    /// Pages that shift can skip a record, which a later cursor would never ask for. So the pass is made again, but
-    /// only once, since a busy feed's pages shift every time.
-    private func retry(of resumed: CursorState?, otherwise state: CursorState) -> CursorState? {
-        guard CursorState(decoding: old.cursor)?.isRetry != true else { return nil }
-        var retry = resumed ?? CursorState(value: state.value, lastFullPass: .min, subject: state.subject)
-        retry.isRetry = true
-        return retry
+    /// What stood in the place of a page's records says nothing of their rows, so the pass is still owed.
+    private mutating func partWithKeylessPage() -> Part {
+        let place = plan.label(of: parent).map { "\($0): " } ?? ""
+        outcome.warning = "\(place)a page has no record with a usable key, so the rows that the list lacks stay listed"
+        return Part(coverage: .partial, checkpoint: Checkpoint(cursor: old.cursor))
     }
 
-    /// Makes the request an incremental one, unless a full pass is due.
-    private mutating func resume(_ request: inout PageRequest, subject: String?) -> CursorState? {
-        guard let incremental = plan.feed.incremental, let state = CursorState(decoding: old.cursor),
-            state.subject == subject, state.allowsIncrementalPass(now: plan.now, fullEvery: incremental.fullEvery)
-        else { return nil }
-        let earlier = Lookback.subtract(
-            incremental.lookback, from: state.value, format: plan.feed.cursorReading?.timeFormat)
-        if earlier == nil { outcome.warning = "`lookback` has no effect, because the cursor is not a time or a number" }
-        request.set(incremental.parameter, to: earlier ?? state.value)
-        return state
-    }
-
-    /// Nil if the server says that the list's only page is as it was.
-    private func download(for pager: Pager, with requester: Requester) throws -> Download? {
-        let request = pager.request
+    /// Nil if the server says that the list's only page is as it was. `hint` is for a request that it calls bad.
+    private func download(for pager: Pager, subject: (HTTPURL) -> String, hint: String?, with requester: Requester)
+        throws -> Download?
+    {
         var known = pager.pages == 0 && context.options.method == "GET" ? Validators(decoding: old.validators) : nil
         if pager.isLedByHeaders, known?.isOlderThanADay(at: plan.now) == true { known = nil }
-        let holds = { (url: HTTPURL) in known?.subject == subject(of: url, body: request.body) }
-        var download = try requester.get(request) { holds($0) ? known?.conditions ?? [:] : [:] }
-        if download.head.status == 304, holds(download.url) {
-            guard pager.announcesMore(download.head.headers) else { return nil }
-            download = try requester.get(request)
+        var status = 0
+        func holds(_ url: HTTPURL) -> Bool { known.map { $0.subject == subject(url) } == true }
+        func verdict(_ download: Download) -> Verdict? {
+            status = download.head.status
+            return judge.verdict(on: download, parent: parent)
         }
-        guard download.head.status != 304 else {
+        do {
+            var download = try requester.get(
+                pager.request, conditions: { holds($0) ? known?.conditions ?? [:] : [:] }, judge: verdict)
+            if download.head.status == 304, holds(download.url) {
+                guard pager.announcesMore(download.head.headers) else { return nil }
+                download = try requester.get(pager.request, judge: verdict)
+            }
+            guard download.head.status == 304 else { return download }
             throw Failure(.httpStatus, "\(download.url.shown) answered with HTTP status 304, which was not asked for")
+        } catch var failure as Failure where pager.pages == 0 && (status == 400 || status == 422) {
+            failure.hint = failure.hint ?? hint
+            throw failure
         }
-        return download
     }
 
-    private func map(_ download: Download, after pager: Pager, label: String?) throws -> PageSummary {
+    private func map(_ download: Download, after pager: Pager, dropouts: Dropouts?, label: String?) throws
+        -> PageSummary
+    {
         let status = download.head.status
-        guard !context.options.emptyOn.contains(status) else {
+        guard !download.isEmpty else {
             // Counting on until a page is not there is how some lists end.
             if parent != nil, status >= 400, pager.pages == 0 || !plan.feed.pagination.countsPages {
                 report("parent_not_found", "\(download.url.shown) answered with HTTP status \(status), taken as empty")
             }
             return PageSummary()
         }
-        var page = Page(body: download.body, path: download.url.path)
-        page.contentType = download.head.headers["Content-Type"]
-        page.recordsBefore = pager.tally.received
+        var page = download.page
+        (page.recordsBefore, page.dropouts) = (pager.tally.received, dropouts)
         return try map(page, label: label)
     }
 
@@ -183,21 +196,22 @@ struct Pass {
         try tally.add(summary, isRepeat: false)
         try tally.checkNoMore()
         try tally.checkTotal()
+        guard !summary.isKeyless else { return partWithKeylessPage() }
         // Reading a file again is cheap, and keeps its problems in the report until they are mended.
         let isKept = file.isSettled && spool.problems.isEmpty
         return Part(coverage: .complete, checkpoint: Checkpoint(validators: isKept ? validators.encoded : []))
     }
 
-    private func validators(of download: Download, body: JSONLiteral?) -> Validators? {
+    private func validators(of download: Download, subject: (HTTPURL) -> String) -> Validators? {
         guard download.head.isSuccess, context.options.method == "GET" else { return nil }
         let found = Validators(
-            subject: subject(of: download.url, body: body), headers: download.head.headers, now: plan.now)
+            subject: subject(download.url), headers: download.head.headers, now: plan.now)
         return found.conditions.fields.contains { !$0.isSendable || context.redactor.findsSecret(in: $0.value) }
             ? nil : found
     }
 
-    private func subject(of url: HTTPURL, body: JSONLiteral?) -> String {
-        plan.subject(of: context.redactor.redact(PageRequest(url: url, body: body).identity), parent: parent)
+    private func subject(of identity: String) -> String {
+        plan.subject(of: context.redactor.redact(identity), parent: parent)
     }
 
     /// A 304 brings no record to reject, and would otherwise hide that the mirror still lacks them.
@@ -231,14 +245,6 @@ struct Pass {
 
     private func report(_ code: String, _ message: String) {
         spool.report(Problem(code: code, message: "\(plan.label(of: parent) ?? plan.feed.name): \(message)"))
-    }
-
-    private func isEarlier(_ left: JSONLiteral, than right: JSONLiteral) -> Bool {
-        let reading = plan.feed.cursorReading
-        guard let left = CursorRank(left, reading: reading), let right = CursorRank(right, reading: reading) else {
-            return false
-        }
-        return left < right
     }
 }
 

@@ -1,4 +1,4 @@
-import SyncdJSONStream
+import SyncdModel
 
 /// What to request for a feed, and within which limits. File paths are absolute.
 package struct RequestOptions: Sendable, Equatable {
@@ -6,16 +6,25 @@ package struct RequestOptions: Sendable, Equatable {
     package static let compressions = ["gzip", "x-gzip", "deflate"]
 
     package enum Location: Sendable, Equatable {
-        /// Under `for_each`, either may hold `{column}` placeholders.
-        case http(String)
-        case file(String)
+        case http(Template)
+        case file(Template)
+
+        package var template: Template {
+            switch self {
+            case .http(let template), .file(let template): template
+            }
+        }
     }
 
     package var location: Location
     package var method = "GET"
     package var headers: [Setting] = []
     package var query: [Setting] = []
-    package var body: JSONLiteral?
+    package var body: JSONTemplate?
+    /// Sent instead of `body`.
+    package var form: [Setting]?
+    /// The zone that the patterns of placeholders are written in.
+    package var zone: Zone?
     package var authentication: Authentication?
     package var tls = TLSFiles()
     /// The longest silence in a request.
@@ -29,13 +38,38 @@ package struct RequestOptions: Sendable, Equatable {
     package var maxTime: Duration = .seconds(7200)
 
     package init(location: Location) { self.location = location }
+
+    package var placeholders: [Placeholder] { location.template.placeholders + placeholdersBesideURL }
+
+    var placeholdersBesideURL: [Placeholder] {
+        let settings: [Setting] = headers + query + (form ?? [])
+        return settings.flatMap(\.content.template.placeholders) + (body?.placeholders ?? [])
+    }
+
+    /// All that its requests need, those that buy a token included.
+    var secrets: [Secret] { placeholders.compactMap(\.secret) + (authentication?.secrets ?? []) }
 }
 
-/// A header or a query parameter.
+/// A header, a query parameter or a field of a form.
 package struct Setting: Sendable, Equatable {
     package enum Content: Sendable, Equatable {
         case plain(String)
         case secret(Secret)
+        /// It has at least one placeholder.
+        case template(Template)
+
+        var template: Template {
+            switch self {
+            case .plain(let text): Template(text)
+            case .template(let template): template
+            case .secret(let secret):
+                Template(pieces: [.placeholder(Placeholder(.secret(secret), written: "a secret"))])
+            }
+        }
+
+        var secrets: [Secret] { template.placeholders.compactMap(\.secret) }
+
+        package var holdsSecret: Bool { !secrets.isEmpty }
     }
 
     package var name: String
@@ -45,19 +79,6 @@ package struct Setting: Sendable, Equatable {
         self.name = name
         self.content = content
     }
-}
-
-/// Where to read a secret, anew at each refresh.
-package enum Secret: Sendable, Equatable {
-    case environment(String)
-    case file(String)
-    case credential(String)
-}
-
-package enum Authentication: Sendable, Equatable {
-    case bearer(Secret)
-    case basic(user: Setting.Content, password: Secret)
-    case oauth2(tokenURL: String, clientID: Setting.Content, clientSecret: Secret, scope: String?)
 }
 
 package struct TLSFiles: Sendable, Equatable {

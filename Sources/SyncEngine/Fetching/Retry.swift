@@ -18,10 +18,10 @@ enum Retry {
     }
 
     /// How long the server wants to be left alone. Its dates are measured against its own clock.
-    static func askedWait(_ head: HTTPHead, now: Int64 = WallClock.now) -> Duration? {
+    static func askedWait(_ head: HTTPHead, isRefusal: Bool = false, now: Int64 = WallClock.now) -> Duration? {
         let headers = head.headers
         let serverNow = headers.date("Date").map(Double.init) ?? Double(now) / 1e6
-        if head.status >= 400, let text = headers["Retry-After"] {
+        if isRefusal || head.status >= 400, let text = headers["Retry-After"] {
             let seconds = Double(text) ?? headers.date("Retry-After").map { Double($0) - serverNow }
             if let wait = duration(seconds) { return wait }
         }

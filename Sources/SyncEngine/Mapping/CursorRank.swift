@@ -45,8 +45,11 @@ struct GreatestCursor {
     private let now: Int64
     private var rank: CursorRank?
     private(set) var literal: JSONLiteral?
+    private let notesLeast: Bool
+    private(set) var least: CursorRank?
 
-    init(reading: ValueReading?, now: Int64) {
+    init(reading: ValueReading?, now: Int64, notesLeast: Bool) {
+        self.notesLeast = notesLeast
         times = reading.map(TimeReader.init)
         self.now = now
     }
@@ -55,6 +58,7 @@ struct GreatestCursor {
         guard scalar.kind == .string || scalar.kind == .number, !scalar.text.isEmpty else { return }
         let next = CursorRank(scalar.text, times: times, scratch: &scratch)
         if case .time(let moment) = next, moment > now { return }
+        if notesLeast { least = min(least ?? next, next) }
         if let rank, rank >= next { return }
         rank = next
         literal = scalar.kind == .string ? .string(scalar.text.string) : .number(scalar.text.string)
@@ -63,7 +67,7 @@ struct GreatestCursor {
 
 extension Feed {
     /// How the cursor spells a time, if a listed record's map reads it as one with a `format` or a `zone`.
-    var cursorReading: ValueReading? {
+    package var cursorReading: ValueReading? {
         guard let cursor = incremental?.cursor else { return nil }
         let fields = mapping.loads.flatMap { mapping.maps[$0.map].attributes }.compactMap(\.self)
         return fields.first { $0.source == .path(cursor) && ($0.reading.timeFormat != nil || $0.reading.zone != nil) }?

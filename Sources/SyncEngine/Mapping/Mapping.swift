@@ -27,9 +27,10 @@ package struct Mapping: Sendable, Equatable {
     package var format: Format?
     /// Nil to go by the `charset`. A byte order mark, or the zeros of UTF-16, outrank both.
     package var encoding: Encoding?
-    package var error: Path?
+    package var error: PathTest?
     package var nullIsEmpty = false
-    package var deleted: Path?
+    package var absentIsEmpty = false
+    package var deleted: PathTest?
 
     package init(loads: [Load], maps: [RecordMap]) {
         self.loads = loads
@@ -39,22 +40,10 @@ package struct Mapping: Sendable, Equatable {
 
 /// One kind of record that a document lists.
 package struct Load: Sendable, Equatable {
-    /// Keeps the records that have one of the values at the path, or none of them.
-    package struct Condition: Sendable, Equatable {
-        package var path: Path
-        package var values: [JSONLiteral]
-        package var isNegated: Bool
-
-        package init(path: Path, values: [JSONLiteral], isNegated: Bool) {
-            self.path = path
-            self.values = values
-            self.isNegated = isNegated
-        }
-    }
-
     package var map: Int
     package var records: Path
-    package var conditions: [Condition] = []
+    /// `where`
+    package var conditions: [PathCondition] = []
     package var isColumns = false
 
     package init(map: Int, records: Path = Path()) {

@@ -15,6 +15,8 @@ package struct Page {
     package var recordsBefore = 0
     /// Leads the messages of its problems when there can be several pages, as in "page 3".
     package var label: String?
+    /// Set in an incremental pass, to collect the records that `where` no longer keeps.
+    var dropouts: Dropouts?
 
     package init(body: any ByteSource) { self.body = body }
 }
@@ -35,6 +37,12 @@ package struct PageSummary: Sendable, Equatable {
     package var found: [Path: JSONLiteral] = [:]
     /// The greatest value at `incremental.cursor` that is not a time later than the refresh, as it was spelled.
     package var cursor: JSONLiteral?
+    /// The least of them, under `newest_first`.
+    var earliest: CursorRank?
+    /// What the conditions of `has_more` or `is_last` say.
+    var hasMore: Bool?
+    /// Whether it had records, and none with a key. It then says nothing of the rows that it stands in for.
+    var isKeyless = false
 
     package init() {}
 }

@@ -36,7 +36,9 @@ package final class PageMapper {
         self.cancellation = cancellation
         plan = FeedPlan(feed: feed, model: model, now: now, wanted: wanted)
         parentColumns = feed.forEach.map { model.columns(of: $0.entity) } ?? []
-        noCursorYet = feed.incremental.map { _ in GreatestCursor(reading: feed.cursorReading, now: now) }
+        noCursorYet = feed.incremental.map {
+            GreatestCursor(reading: feed.cursorReading, now: now, notesLeast: $0.isNewestFirst)
+        }
     }
 
     package var usage: PathUsage {
@@ -71,20 +73,27 @@ package final class PageMapper {
             plans: plan.plans, spool: spool, policy: feed.policy, label: page.label, cancellation: cancellation)
         let listing = Listing(
             feed: plan, mapper: mapper, frame: outermost.child, failsOnReject: feed.policy.onReject == .fail,
-            cursor: noCursorYet)
+            cursor: noCursorYet, dropouts: page.dropouts)
         let finders = plan.lists.map {
             RecordFinder(
-                $0, cursor: cursor, text: text, names: plan.names, nullIsEmpty: feed.mapping.nullIsEmpty,
+                $0, cursor: cursor, text: text, names: plan.names, mapping: feed.mapping,
                 listing: listing)
         }
         for list in plan.lists where list.isFirst || page.recordsBefore == 0 { list.nextIndex = page.recordsBefore }
         var found: [Path: JSONLiteral] = [:]
+        var hasMore: Bool?
         if finders.count == 1, finders[0].readsLines, plan.outlinePaths.isEmpty { try finders[0].readLines() }
         // In NDJSON each line is a document.
         var line = 0
         while try !cursor.isAtEnd() {
             let start = cursor.place
-            if !plan.outlinePaths.isEmpty { try readOutline(from: cursor, found: &found) }
+            if !plan.outlinePaths.isEmpty {
+                try readOutline(from: cursor, found: &found)
+                if !plan.errorFilters.isEmpty, plan.errorFilters.hold(in: extractFrame) {
+                    throw Failure(.serverError, "the document fits `error`: \(text.excerpt(at: start.offset))")
+                }
+                if !plan.pagingFilters.isEmpty { hasMore = outlineSaysMore() }
+            }
             for finder in finders {
                 cursor.seek(to: start)
                 mapper.path.removeAll()
@@ -99,7 +108,7 @@ package final class PageMapper {
             extractFrame.item = .json(try extract.read(listing.lastRecord.slice, keeping: plan.names))
             read(plan.wantedInLast, into: &found)
         }
-        summary.found = found
+        (summary.found, summary.hasMore, summary.isKeyless) = (found, hasMore, listing.endPage())
         return summary
     }
 
@@ -116,6 +125,12 @@ package final class PageMapper {
             let (place, quote) = (selector.path?.shown ?? "", value.raw.jsonExcerpt(limit: 500))
             throw Failure(.serverError, "the server reports an error at `\(place)`: \(quote)")
         }
+    }
+
+    /// Nil where the conditions would promise more only because their members are absent.
+    private func outlineSaysMore() -> Bool? {
+        guard plan.pagingFilters.hold(in: extractFrame) == (feed.pagination.isLast == nil) else { return false }
+        return plan.pagingFilters.contains { $0.selector.item(in: extractFrame) != nil } ? true : nil
     }
 
     /// Under a wildcard the last match counts.

@@ -9,8 +9,8 @@ extension Failure.Code {
 extension Path: CustomStringConvertible {
     package static let stepLimit = JSONLimits.depth
 
-    /// Reads `a.b`, `a[0]`, `a[*].id`, `a.*`, `["odd.name"]` or `.`, after an optional `$.`, `$parent.` or `$last.`;
-    /// or `$key` or `$index`. The caller says which roots make sense where. Fails with `bad_path`.
+    /// Reads `a.b`, `a[0]`, `a[*].id`, `a.*`, `a[b=c]`, `["odd.name"]` or `.`, after an optional `$.`, `$parent.` or
+    /// `$last.`; or `$key` or `$index`. The caller says which roots make sense where. Fails with `bad_path`.
     package init(parsing text: String) throws(Failure) {
         var parser = PathParser(text: Array(text.utf8))
         self = try parser.path()
@@ -60,6 +60,13 @@ extension ByteBuffer {
         switch step {
         case .member(let name): name.withSlice { appendStep(member: $0) }
         case .element(let index): appendStep(element: index)
+        case .match(let member, let text):
+            for (mark, word) in [("[", member), ("=", text)] {
+                append(mark)
+                let isBare = !word.isEmpty && word.allSatisfy { $0.isNameCharacter || $0 == UInt8(ascii: "-") }
+                if isBare { append(word) } else { word.withSlice { appendJSONString($0) } }
+            }
+            append("]")
         case .everyElement: append("[*]")
         case .everyMember: append(isEmpty ? "*" : ".*")
         }
@@ -148,25 +155,53 @@ private struct PathParser {
         let step: Path.Step
         if take("*") {
             step = .everyElement
-        } else if take("\"") {
-            while !isAtEnd, !take("\"") {
-                position = min(position + (text[position] == UInt8(ascii: "\\") ? 2 : 1), text.count)
-            }
-            guard case .string(let name)? = try? JSONLiteral(parsing: Array(text[start..<position])) else {
-                position = start
-                throw fault("the quoted name is not a complete JSON string")
-            }
-            step = .member(Array(name.utf8))
         } else {
-            while !isAtEnd, text[position].isASCIIDigit { position += 1 }
-            guard let index = Int32(String(decoding: text[start..<position], as: UTF8.self)) else {
+            let quoted = try quotedText()
+            let name = quoted ?? word { Self.isBare($0) && $0 != UInt8(ascii: "=") }
+            if quoted != nil || !name.isEmpty, take("=") {
+                step = .match(member: name, text: try matchedText())
+            } else if quoted != nil {
+                step = .member(name)
+            } else if name.allSatisfy(\.isASCIIDigit), let index = Int32(String(decoding: name, as: UTF8.self)) {
+                step = .element(Int(index))
+            } else {
                 position = start
-                throw fault("expected an index from 0, '*' or a name in double quotes")
+                throw fault("expected an index from 0, '*', a name in double quotes or member=value")
             }
-            step = .element(Int(index))
         }
         guard take("]") else { throw fault("expected ']'") }
         return step
+    }
+
+    private mutating func matchedText() throws(Failure) -> [UInt8] {
+        _ = word { $0 == 0x20 }
+        if let quoted = try quotedText() { return quoted }
+        // These are how other path languages spell it, and would match nothing here.
+        guard !isAtEnd, !"='?]".utf8.contains(text[position]) else {
+            throw fault("expected a value", hint: "Write [rel=next], or [rel=\"odd value\"].")
+        }
+        return word { $0 != UInt8(ascii: "]") }
+    }
+
+    /// Nil if no quote comes next.
+    private mutating func quotedText() throws(Failure) -> [UInt8]? {
+        let start = position
+        guard take("\"") else { return nil }
+        while !isAtEnd, !take("\"") {
+            position = min(position + (text[position] == UInt8(ascii: "\\") ? 2 : 1), text.count)
+        }
+        guard case .string(let name)? = try? JSONLiteral(parsing: Array(text[start..<position])) else {
+            position = start
+            throw fault("the quoted name is not a complete JSON string")
+        }
+        return Array(name.utf8)
+    }
+
+    /// Without the spaces around it.
+    private mutating func word(while isPart: (UInt8) -> Bool) -> [UInt8] {
+        let word = Array(text[position...].prefix(while: isPart))
+        position += word.count
+        return word.withSlice(\.trimmed.array)
     }
 
     private mutating func bareName() -> [UInt8] {

@@ -15,6 +15,8 @@ package struct PathUsage: Sendable, Equatable {
         static let missed = Keys(rawValue: 2)
         /// A tombstone lacked what `where` reads, so it may be any load's.
         static let strayTombstone = Keys(rawValue: 4)
+        /// On a page that was data to another load, this one had records and none with a key.
+        static let missedOnAPage = Keys(rawValue: 8)
     }
 
     /// In the same order for every mapper of a feed.
@@ -37,7 +39,11 @@ package struct PathUsage: Sendable, Equatable {
     }
 
     /// The loads that had records, and none with a key.
-    var keylessLoads: [Int] { keys.indices.filter { keys[$0].intersection([.found, .missed]) == .missed } }
+    var keylessLoads: [Int] {
+        keys.indices.filter {
+            keys[$0].intersection([.found, .missed]) == .missed || keys[$0].contains(.missedOnAPage)
+        }
+    }
 
     /// One for each path that was looked for and never found.
     package var warnings: [String] {

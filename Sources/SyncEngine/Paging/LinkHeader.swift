@@ -10,14 +10,17 @@ enum LinkHeader {
             {
                 let target = String(decoding: rest[open + 1..<close], as: UTF8.self)
                 rest = rest[(close + 1)...]
-                if relations(takenFrom: &rest).contains("next"), !target.isEmpty { return target }
+                let parameters = parameters(takenFrom: &rest)
+                let isNext = parameters.first { $0.first == "rel" }?.dropFirst().contains("next") == true
+                // Sentry's last page too has a next link, and marks it so.
+                if isNext, !target.isEmpty, !parameters.contains(["results", "false"]) { return target }
             }
         }
         return nil
     }
 
-    /// Takes the parameters of one link, and gives the words of its first `rel`.
-    private static func relations(takenFrom rest: inout ArraySlice<UInt8>) -> [Substring] {
+    /// Takes the parameters of one link, and gives each as its name and the words of its value.
+    private static func parameters(takenFrom rest: inout ArraySlice<UInt8>) -> [[Substring]] {
         var parameters: [[UInt8]] = [[]]
         var isQuoted = false
         while let byte = rest.popFirst(), isQuoted || byte != UInt8(ascii: ",") {
@@ -28,9 +31,8 @@ enum LinkHeader {
             default: parameters[parameters.count - 1].append(byte)
             }
         }
-        let words = parameters.map { parameter in
+        return parameters.map { parameter in
             String(decoding: parameter, as: UTF8.self).lowercased().split { $0.isWhitespace || "='".contains($0) }
         }
-        return Array(words.first { $0.first == "rel" }?.dropFirst() ?? [])
     }
 }

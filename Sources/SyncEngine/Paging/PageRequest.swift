@@ -1,38 +1,58 @@
 import SyncdHTTPClient
 import SyncdJSONStream
+import SyncdModel
 
-/// The parts of a request that differ from page to page. It holds none of the configured secrets.
+/// The request for one page. It holds no secret: those are filled in for each attempt, since a 401 can renew them.
 struct PageRequest: Sendable, Equatable {
-    var url: HTTPURL
-    var body: JSONLiteral?
-
-    mutating func set(_ parameter: Parameter, to value: JSONLiteral) {
-        switch parameter {
-        case .query(let name): url.setParameter(name, to: value.scalarText ?? value.description)
-        case .body(let names): body = Self.setting(names[...], to: value, in: body)
-        }
+    private struct Assignment: Equatable {
+        let parameter: Parameter
+        let value: JSONLiteral
     }
 
-    func setting(_ parameter: Parameter, to value: JSONLiteral) -> PageRequest {
+    let options: RequestOptions
+    var bindings: Bindings
+    /// Where the page before leads. Its path and query replace the configured ones.
+    var link: HTTPURL?
+    private let linkBases: [HTTPURL]
+    private var assignments: [Assignment] = []
+
+    /// `linkBases` are for a `url` that starts with a parent's link.
+    init(_ options: RequestOptions, bindings: Bindings, linkBases: [HTTPURL] = []) {
+        (self.options, self.bindings, self.linkBases) = (options, bindings, linkBases)
+    }
+
+    mutating func set(_ parameter: Parameter, to value: JSONLiteral) {
+        assignments.removeAll { $0.parameter == parameter }
+        assignments.append(Assignment(parameter: parameter, value: value))
+    }
+
+    /// The same for the page with this number, offset or token.
+    func turned(to page: JSONLiteral, by parameter: Parameter) -> PageRequest {
         var copy = self
-        copy.set(parameter, to: value)
+        copy.bindings.values[.page] = .literal(page)
+        copy.set(parameter, to: page)
         return copy
     }
 
-    /// Equal for equal requests.
-    var identity: String { url.text + " " + (body?.description ?? "") }
+    /// Without `secrets` it has stand-ins for them, and serves to tell requests apart.
+    func filled(with secrets: [Secret: String] = [:]) throws(Failure) -> FilledRequest {
+        var bindings = bindings
+        bindings.bind(secrets)
+        let url = try Address(options.location.template, bindings: bindings).url(linkBases: linkBases)
+        var request = try FilledRequest(options, url: url, bindings: bindings)
+        for each in assignments { request.set(each.parameter, to: each.value) }
+        if let link { (request.url.path, request.url.query) = (link.path, link.query) }
+        return request
+    }
 
-    private static func setting(
-        _ names: ArraySlice<String>, to value: JSONLiteral, in old: JSONLiteral?
-    ) -> JSONLiteral {
-        guard let name = names.first else { return value }
-        var members: [JSONLiteral.Member] = []
-        if case .object(let existing) = old { members = existing }
-        if let index = members.firstIndex(where: { $0.name == name }) {
-            members[index].value = setting(names.dropFirst(), to: value, in: members[index].value)
-        } else {
-            members.append(.init(name: name, value: setting(names.dropFirst(), to: value, in: nil)))
+    /// Equal for the requests of one parent for as long as what they take from it stays the same.
+    func parentIdentity() throws(Failure) -> String {
+        var identity = try Address(options.location.template, withParentOf: bindings).url(linkBases: linkBases).text
+        identity += " "
+        for placeholder in options.placeholdersBesideURL where placeholder.isOfParent {
+            identity += try bindings.filling(for: placeholder)?.json.description ?? ""
+            identity += ","
         }
-        return .object(members)
+        return identity
     }
 }

@@ -10,6 +10,8 @@ struct Pager {
         var url: HTTPURL
         var headers: HTTPHeaders = [:]
         var summary = PageSummary()
+        /// Whether the pass has all that it wants, as under `newest_first`.
+        var isEnough = false
     }
 
     enum Step: Equatable {
@@ -28,7 +30,7 @@ struct Pager {
     private(set) var tally: Tally
     private let pagination: Pagination
     private let first: PageRequest
-    private var emptyPagesInARow = 0
+    private(set) var emptyPagesInARow = 0
     private var laterDigests: Set<UInt64> = []
     private var requestDigests: Set<UInt64> = []
     /// The number of the page that had each list of keys.
@@ -39,7 +41,9 @@ struct Pager {
         tally = Tally(pagination)
         switch pagination.style {
         case .page(let parameter, let start, _), .offset(let parameter, let start):
-            request = first.setting(parameter, to: .number("\(start)"))
+            request = first.turned(to: .number("\(start)"), by: parameter)
+        case .cursor(_, let parameter):
+            request = pagination.firstToken.map { first.turned(to: $0, by: parameter) } ?? first
         default: request = first
         }
     }
@@ -52,7 +56,15 @@ struct Pager {
     }
 
     /// Whether the pass has ended on an empty page that `total_pages` says is not the last.
-    var hasEndedEarly: Bool { emptyPagesInARow > 0 && isAtLastPage == false && tally.hasMore != false }
+    var hasEndedEarly: Bool {
+        emptyPagesInARow > 0 && isAtLastPage == false && tally.hasMore != false && !pagination.endsOnEmpty
+    }
+
+    /// For a pass that `max_pages` ends while its pages are empty.
+    var hintForEndlessPaging: String? {
+        guard emptyPagesInARow > 0 else { return nil }
+        return "The last page had no records. If that ends the list, set `empty: end` or `is_last` under `paginate`."
+    }
 
     /// Nil without `total_pages`.
     private var isAtLastPage: Bool? {
@@ -81,7 +93,8 @@ struct Pager {
     mutating func advance(after answer: Answer) throws(Failure) -> Step {
         let summary = answer.summary
         pages += 1
-        requestDigests.insert(Digest.of(request.identity))
+        let digest = Digest.of(try request.filled().identity)
+        requestDigests.insert(digest)
         let earlier = summary.received > 0 ? pagesByDigest.updateValue(pages, forKey: summary.digest) : nil
         if pagination.endsOnRepeat, earlier == pages - 1 {
             try tally.checkTotal()
@@ -91,21 +104,24 @@ struct Pager {
         let hasLaterRecords = summary.laterDigest.map { laterDigests.insert($0).inserted } ?? false
         emptyPagesInARow = summary.received == 0 && !hasLaterRecords ? emptyPagesInARow + 1 : 0
         try tally.add(summary, isRepeat: earlier != nil)
-        let next = tally.hasMore == false ? nil : try following(answer)
+        if answer.isEnough { return .end }
+        let isEmptyEnd = pagination.endsOnEmpty && emptyPagesInARow > 0
+        let next = tally.hasMore == false || isEmptyEnd ? nil : try following(answer)
         // A last page that the server itself led to is no loop. The merge reports its keys as unstable.
         if let earlier, next != nil || pagination.countsPages {
             throw Self.loop("it lists the same records as page \(earlier)")
         }
         // A scroll keeps its token, so where a repeat is the end, the same request is made until a page does repeat.
-        let isScrolling = pagination.endsOnRepeat && next == request
-        if let next, !isScrolling || summary.received > 0 {
-            guard isScrolling || !requestDigests.contains(Digest.of(next.identity)) else {
+        let nextDigest = try (next?.filled().identity).map { Digest.of($0) }
+        let isScrolling = pagination.endsOnRepeat && nextDigest == digest
+        if let next, let nextDigest, !isScrolling || summary.received > 0 {
+            guard isScrolling || !requestDigests.contains(nextDigest) else {
                 throw Self.loop("it leads to a page that was already read")
             }
             request = next
             return .next
         }
-        if next == nil { try tally.checkNoMore() }
+        if next == nil, !isEmptyEnd { try tally.checkNoMore() }
         try tally.checkTotal()
         return .end
     }
@@ -122,7 +138,8 @@ struct Pager {
             guard case .string(let link) = value else {
                 throw Failure(
                     .paging, "the link to the next page is not a string",
-                    hint: "Check `paginate.path`; a page number or a token needs `style: cursor`.")
+                    hint: "Check `paginate.path`; a page number or a token needs `style: cursor`, "
+                        + "and a list of links a step such as `links[rel=next].href`.")
             }
             return try request(for: link, from: answer.url)
         case .cursor(let source, let parameter):
@@ -131,15 +148,15 @@ struct Pager {
                 case .path(let path): found[path]
                 case .header(let name): answer.headers[name].map(JSONLiteral.string)
                 }
-            return token.flatMap { $0.isNothing ? nil : first.setting(parameter, to: $0) }
+            return token.flatMap { $0.isNothing ? nil : first.turned(to: $0, by: parameter) }
         case .page(let parameter, let start, _):
             let number = Int128(start) + Int128(pages)
             let isAtLast = isAtLastPage ?? isAtTotal
             let goesOn = hasMore ? emptyPagesInARow < Self.emptyPageLimit : emptyPagesInARow == 0 && !isAtLast
-            return goesOn ? first.setting(parameter, to: .number("\(number)")) : nil
+            return goesOn ? first.turned(to: .number("\(number)"), by: parameter) : nil
         case .offset(let parameter, let start):
             guard answer.summary.received > 0, hasMore || !isAtTotal else { return nil }
-            return first.setting(parameter, to: .number("\(Int128(start) + Int128(tally.received))"))
+            return first.turned(to: .number("\(Int128(start) + Int128(tally.received))"), by: parameter)
         }
     }
 
@@ -148,21 +165,22 @@ struct Pager {
         guard let target = base.resolving(link) else {
             throw Failure(.otherOrigin, "the link to the next page is not an http or https URL")
         }
-        guard target.origin == first.url.origin || pagination.rebases else {
+        guard try target.origin == request.filled().url.origin || pagination.rebases else {
             throw Failure(
                 .otherOrigin, "the link to the next page leads to another origin, \(target.origin)",
                 hint: "If the feed has moved there, change `url`. If its links name the wrong host, set `rebase: true`."
             )
         }
         var next = first
-        (next.url.path, next.url.query) = (target.path, target.query)
+        next.link = target
         return next
     }
 
     private static func loop(_ cause: String) -> Failure {
         Failure(
             .paging, "paging repeats itself: \(cause)",
-            hint: "Check `paginate`. If the server answers with its last page again, set `repeat: end`.")
+            hint: "Check `paginate`. If the server answers with its last page again, set `repeat: end`. "
+                + "If it marks the end with a flag or an empty page, set `is_last` or `empty: end`.")
     }
 }
 
@@ -183,6 +201,6 @@ extension Pagination {
             case .page(_, _, let totalPages): totalPages
             default: nil
             }
-        return [own, hasMore, total].compactMap { $0 }
+        return [own, (hasMore ?? isLast)?.path, total].compactMap { $0 }
     }
 }

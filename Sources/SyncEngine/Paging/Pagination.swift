@@ -1,3 +1,5 @@
+import SyncdJSONStream
+
 package struct Pagination: Sendable, Equatable {
     package enum Style: Sendable, Equatable {
         case none
@@ -15,7 +17,13 @@ package struct Pagination: Sendable, Equatable {
     }
 
     package var style = Style.link
-    package var hasMore: Path?
+    package var hasMore: PathTest?
+    /// The opposite of `hasMore`. At most one of the two is set.
+    package var isLast: PathTest?
+    /// The token of the first page (`start`).
+    package var firstToken: JSONLiteral?
+    /// `empty: end`.
+    package var endsOnEmpty = false
     package var total: Path?
     /// `repeat: end`.
     package var endsOnRepeat = false
@@ -27,6 +35,8 @@ package struct Pagination: Sendable, Equatable {
 /// Where a request carries a page number, a cursor or the like.
 package enum Parameter: Sendable, Equatable {
     case query(String)
-    /// The names that lead to a member of the JSON body.
+    /// The names that lead to a member of the JSON body, or the name of a field of the form.
     case body([String])
+    /// Nowhere but in placeholders.
+    case unnamed
 }

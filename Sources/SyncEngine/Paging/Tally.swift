@@ -21,7 +21,8 @@ struct Tally {
     /// A page that repeats an earlier one brings the pass no nearer to its total.
     mutating func add(_ summary: PageSummary, isRepeat: Bool) throws(Failure) {
         if !isRepeat { received += summary.received }
-        hasMore = pagination.hasMore.flatMap { summary.found[$0] }.map { !$0.saysNo }
+        let flag = (pagination.hasMore ?? pagination.isLast)?.path.flatMap { summary.found[$0] }
+        hasMore = flag.map { $0.saysNo == (pagination.isLast != nil) } ?? summary.hasMore
         if let stated = try Self.count(at: pagination.total, in: summary, option: "total") {
             if let total, total != stated { totalMoved = true }
             total = stated
@@ -33,9 +34,10 @@ struct Tally {
 
     func checkNoMore() throws(Failure) {
         guard hasMore == true else { return }
+        let key = pagination.isLast == nil ? "has_more" : "is_last"
         throw Failure(
-            .paging, "`has_more` says that more records follow, but nothing leads to them",
-            hint: "Check the paths under `paginate`.")
+            .paging, "`\(key)` says that more records follow, but nothing leads to them",
+            hint: "Check the paths under `paginate`. If an empty page is the last, set `empty: end`.")
     }
 
     func checkTotal() throws(Failure) {

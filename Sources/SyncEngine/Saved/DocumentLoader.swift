@@ -40,7 +40,7 @@ package struct DocumentLoader {
 
     /// The feed with its limits, but with no secret to read and no page to follow.
     private func feed(reading path: String) -> Feed {
-        var request = RequestOptions(location: .file(path))
+        var request = RequestOptions(location: .file(Template(path)))
         request.timeout = feed.request.timeout
         request.maxBytes = feed.request.maxBytes
         request.maxTime = feed.request.maxTime

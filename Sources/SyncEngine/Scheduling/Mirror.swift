@@ -19,9 +19,12 @@ package final class Mirror: Refresher {
 
     package let store: Store
     private let environment: [String: String]
+    private let tokens: TokenCache
     private let state = Monitor(State())
 
-    package init(store: Store, environment: [String: String]) {
+    /// `original` is the path of the store that this one is a copy of, beside which refresh tokens are kept.
+    package init(store: Store, environment: [String: String], original: String? = nil) {
+        tokens = TokenCache(storePath: original ?? store.path)
         self.store = store
         self.environment = environment
     }
@@ -121,7 +124,7 @@ package final class Mirror: Refresher {
             state.memories[name] = memory
             let fetcher = Fetcher(
                 feed: feed, model: state.model, spoolDirectory: FileSystem.directory(of: store.path),
-                environment: environment, memory: memory)
+                environment: environment, memory: memory, tokens: tokens)
             return Result { () throws(Failure) in (fetcher, try store.basis(for: name)) }
         }
         return try begun.get()

@@ -34,7 +34,7 @@ enum Scratch {
             if try StoreReader.open(configuration.storePath) != nil {
                 try Store.backup(from: configuration.storePath, to: copied.storePath)
             }
-            let store = try LockedStore(copied, lock: nil)
+            let store = try LockedStore(copied, lock: nil, original: configuration.storePath)
             return try store.use { try body(store) }
         }
     }

@@ -62,10 +62,12 @@ struct LockedStore: Sendable {
     /// Nil for a copy that no one else knows.
     private let lock: StoreLock?
 
-    init(_ configuration: Configuration, lock: StoreLock?) throws {
+    /// `original` is the path of the store that this one is a copy of.
+    init(_ configuration: Configuration, lock: StoreLock?, original: String? = nil) throws {
         self.configuration = configuration
         self.lock = lock
-        mirror = Mirror(store: try Store(path: configuration.storePath), environment: ThisProcess.environment)
+        mirror = Mirror(
+            store: try Store(path: configuration.storePath), environment: ThisProcess.environment, original: original)
     }
 
     /// Runs `body`, then closes the store while the lock is still held.

@@ -97,8 +97,6 @@ struct BodyTests {
         #expect(hinted == urls)
         bench.url = "me:hunter2@api.example.com/items?key=hunter2"
         #expect(try bench.failure()?.message == "there is no file api.example.com/items")
-        let failure = #expect(throws: Failure.self) { try InferredFeed("api.example.com/items") }
-        #expect(failure?.hint == MissingScheme.hint)
     }
 
     @Test func aStampTellsWhetherAFileChanged() throws {

@@ -22,6 +22,7 @@ final class FetchBench {
     let server: LoopbackServer
     let directory: TemporaryDirectory
     let memory = FetchMemory()
+    var tokens: TokenCache
     var url = "UP/items"
     var options: String
     var environment: [String: String] = [:]
@@ -35,6 +36,7 @@ final class FetchBench {
         self.options = options
         server = try LoopbackServer(handler)
         directory = try TemporaryDirectory()
+        tokens = TokenCache(storePath: directory.path + "/cache.db")
     }
 
     convenience init(_ options: String = "", replies: [Reply]) throws {
@@ -69,7 +71,7 @@ final class FetchBench {
             Array(text.replacing("UP/", with: server.url + "/").utf8), path: directory.path + "/syncd.yaml")
         let fetcher = Fetcher(
             feed: configuration.feeds[0], model: configuration.model, spoolDirectory: directory.path,
-            environment: environment, memory: memory)
+            environment: environment, memory: memory, tokens: tokens)
         let basis = FetchBasis(feed: "items", checkpoints: checkpoints, parents: parents)
         var fetched = Fetched(
             harvest: try fetcher.fetch(basis: basis, force: force, now: now, cancellation: cancellation) { _ in })

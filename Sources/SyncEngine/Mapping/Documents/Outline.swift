@@ -30,7 +30,11 @@ struct Outline: ~Copyable {
         var (index, copied) = (0, 0)
         while try cursor.nextElement() {
             defer { index += 1 }
-            let inner = paths.filter { $0.first == .element(index) || $0.first?.isWildcard == true }
+            var inner = paths.filter { $0.first == .element(index) || $0.first?.isWildcard == true }
+            for path in paths {
+                // Any element may be the one, so each is copied with the member that tells.
+                if case .match(let member, _)? = path.first { inner += [path, [.everyElement, .member(member)]] }
+            }
             guard !inner.isEmpty else {
                 try cursor.skip()
                 continue

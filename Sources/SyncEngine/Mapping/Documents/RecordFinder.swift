@@ -11,6 +11,7 @@ final class RecordFinder {
     private let text: PageText
     private let names: NameTable
     private let nullIsEmpty: Bool
+    private let absentIsEmpty: Bool
     private let listing: Listing
     private let mapper: RecordMapper
     private let row = JSONDocument()
@@ -18,14 +19,14 @@ final class RecordFinder {
     private var documentOffset = 0
 
     init(
-        _ list: FeedPlan.List, cursor: JSONCursor, text: PageText, names: NameTable, nullIsEmpty: Bool, listing: Listing
+        _ list: FeedPlan.List, cursor: JSONCursor, text: PageText, names: NameTable, mapping: Mapping, listing: Listing
     ) {
         self.list = list
         steps = list.records.steps
         self.cursor = cursor
         self.text = text
         self.names = names
-        self.nullIsEmpty = nullIsEmpty
+        (nullIsEmpty, absentIsEmpty) = (mapping.nullIsEmpty, mapping.absentIsEmpty)
         self.listing = listing
         mapper = listing.mapper
     }
@@ -77,7 +78,7 @@ final class RecordFinder {
         case (.everyMember?, .object):
             try followEveryMember(at: step)
             return nil
-        case (.element?, .array), (.everyElement?, .array), (.everyMember?, .array):
+        case (.element?, .array), (.match?, .array), (.everyElement?, .array), (.everyMember?, .array):
             return try followElements(at: step, otherwise: absence)
         default:
             try cursor.skip()
@@ -109,8 +110,11 @@ final class RecordFinder {
             result = try follow(from: step + 1, isUnderWildcard: absence == nil)
             mapper.path.truncate(to: length)
         }
-        return result
+        return !isFound && absentIsEmpty && namesTheList(step) ? nil : result
     }
+
+    /// A document that lacks an earlier step too is more likely an error than an empty list.
+    private func namesTheList(_ step: Int) -> Bool { steps.dropFirst(step + 1).first?.isWildcard ?? true }
 
     private func noteLack(of name: [UInt8], at step: Int, among others: [String]) {
         let nearest = nearestName(to: String(decoding: name, as: UTF8.self), among: others)
@@ -136,10 +140,11 @@ final class RecordFinder {
 
     private func followElements(at step: Int, otherwise absence: Absence?) throws -> Absence? {
         let (length, isWildcard) = (mapper.path.count, steps[step].isWildcard)
-        var (result, index) = (isWildcard ? nil : absence, 0)
+        var (result, index, isFound) = (isWildcard ? nil : absence, 0, false)
         try cursor.enter()
         while try cursor.nextElement() {
-            if isWildcard || steps[step] == .element(index) {
+            if try isWildcard || steps[step] == .element(index) || !isFound && nextValue(fits: steps[step]) {
+                isFound = true
                 mapper.path.appendStep(element: index)
                 result = try follow(from: step + 1, isUnderWildcard: isWildcard || absence == nil)
                 mapper.path.truncate(to: length)
@@ -149,6 +154,23 @@ final class RecordFinder {
             index += 1
         }
         return result
+    }
+
+    /// Whether the step is a `[member=value]` that the cursor's next value fits. The cursor stays where it is.
+    private func nextValue(fits step: Path.Step) throws -> Bool {
+        guard case .match(let name, let wanted) = step, try cursor.peek() == .object else { return false }
+        let start = cursor.place
+        defer { cursor.seek(to: start) }
+        var fits = false
+        try cursor.enter()
+        while let member = try cursor.nextMember() {
+            if member.decoded(scratch: &scratch)?.elementsEqual(name) == true {
+                fits = try cursor.read(keeping: names).isSpelled(wanted, scratch: &scratch)
+            } else {
+                try cursor.skip()
+            }
+        }
+        return fits
     }
 
     private func readRecords(_ kind: JSONKind) throws {
@@ -201,6 +223,12 @@ final class RecordFinder {
             hint = try nearestMember(to: wanted, at: absence.place).map {
                 "The nearest member is `\(Path(steps: reached.steps + [.member(Array($0.utf8))]).shown)`."
             }
+            if namesTheList(absence.step) {
+                let advice = "If the server leaves out an empty list, set `absent_is_empty: true`."
+                hint = hint.map { "\($0) \(advice)" } ?? advice
+            }
+        case (.match?, .array):
+            cause = "\(subject) has no such element"
         case (.element(let index)?, .array):
             cause = "\(subject) has no element \(index)"
         default: break

@@ -19,6 +19,8 @@ final class FeedPlan {
         /// The next record's `$index`, which counts on through the pages of a pass.
         @exclusivity(unchecked) var nextIndex = 0
         @exclusivity(unchecked) var keys = PathUsage.Keys()
+        /// The same for the page at hand, on which a record that `where` knows counts as one with a key.
+        @exclusivity(unchecked) var keysOnPage = PathUsage.Keys()
         @exclusivity(unchecked) var recordsPath = PathUsage.Field()
 
         init(_ index: Int, of loads: [Load], plans: [RecordPlan], selectors: inout SelectorSet) {
@@ -29,7 +31,7 @@ final class FeedPlan {
             records = load.records
             isColumns = load.isColumns
             plan = plans[load.map]
-            filters = load.conditions.map { Filter($0, selectors: &selectors) }
+            filters = load.conditions.map { Filter($0, selectors: &selectors, watchedAs: "`where`") }
             isShared = loads.count { $0.records == load.records } > 1
         }
     }
@@ -39,6 +41,10 @@ final class FeedPlan {
     let deleted: Selector?
     let cursor: Selector?
     let error: Selector?
+    /// The conditions of `deleted`, of `error`, and of `has_more` or `is_last`, where those have no plain path.
+    let deletedFilters: [Filter]
+    let errorFilters: [Filter]
+    let pagingFilters: [Filter]
     /// What paging reads in the document, and in its last record.
     let wanted: [Selector]
     let wantedInLast: [Selector]
@@ -53,17 +59,22 @@ final class FeedPlan {
         let plans = mapping.maps.map { RecordPlan($0, model: model, now: now, selectors: &selectors) }
         self.plans = plans
         lists = mapping.loads.indices.map { List($0, of: mapping.loads, plans: plans, selectors: &selectors) }
-        deleted = mapping.deleted.map { selectors.add(.path($0)) }
+        deleted = mapping.deleted?.path.map { selectors.add(.path($0)) }
         cursor = feed.incremental.map { selectors.add(.path($0.cursor), watchedAs: "`incremental.cursor`") }
-        error = mapping.error.map { selectors.add(.path($0)) }
+        error = mapping.error?.path.map { selectors.add(.path($0)) }
+        let paging = (feed.pagination.hasMore ?? feed.pagination.isLast)?.conditions ?? []
+        deletedFilters = (mapping.deleted?.conditions ?? []).map { Filter($0, selectors: &selectors) }
+        errorFilters = (mapping.error?.conditions ?? []).map { Filter($0, selectors: &selectors) }
+        pagingFilters = paging.map { Filter($0, selectors: &selectors, watchedAs: "`paginate`", in: .page) }
         // A last page may leave out the way to the next one, but hardly its total.
         self.wanted = wanted.filter { $0.root != .last }.map {
             selectors.add(.path($0), watchedAs: "`paginate`", in: .page, isExplicit: $0 == feed.pagination.total)
         }
         wantedInLast = wanted.filter { $0.root == .last }.map { selectors.add(.path($0), watchedAs: "`paginate`") }
-        outlinePaths =
-            (wanted.filter { $0.root != .last } + [mapping.error].compactMap(\.self)).map(\.steps)
-            + (feed.forEach == nil ? Self.documentPaths(in: feed) : [])
+        var inDocument: [Path] = wanted.filter { $0.root != .last }
+        inDocument += paging.map(\.path)
+        inDocument += mapping.error?.paths ?? []
+        outlinePaths = inDocument.map(\.steps) + (feed.forEach == nil ? Self.documentPaths(in: feed) : [])
         names = selectors.finish()
         self.selectors = selectors
     }
@@ -77,7 +88,7 @@ final class FeedPlan {
             }
         }
         let filtered: [Path] = mapping.loads.flatMap { $0.conditions.map(\.path) }
-        let listed: [Path] = [mapping.deleted, feed.incremental?.cursor].compactMap(\.self)
+        let listed: [Path] = (mapping.deleted?.paths ?? []) + [feed.incremental?.cursor].compactMap(\.self)
         var found = (filtered + listed).filter { $0.root == .parent(levels: 1) }
         let farthest = mapping.maps.indices.flatMap(paths).map {
             if case .parent(let levels) = $0.root { levels } else { 0 }

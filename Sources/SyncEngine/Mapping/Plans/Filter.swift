@@ -2,7 +2,7 @@ import SyncdBytes
 import SyncdJSONStream
 import SyncdModel
 
-/// One condition of a `where`. YAML leaves it open whether `7` is a number, so scalars compare by their text.
+/// One condition, as of a `where`. YAML leaves it open whether `7` is a number, so scalars compare by their text.
 /// A number or a boolean also matches its other spellings.
 final class Filter {
     let selector: Selector
@@ -12,11 +12,17 @@ final class Filter {
     private let numbers: [CursorRank]
     private let truths: [Bool]
     private let containers: WordList
+    private let contained: [UInt8]?
     private let canonical = CanonicalJSON()
     private var scratch = ByteBuffer()
 
-    init(_ condition: Load.Condition, selectors: inout SelectorSet) {
-        selector = selectors.add(.path(condition.path), watchedAs: "`where`", isExplicit: !condition.isNegated)
+    /// With a `key`, a path that never matches gets a warning that names it.
+    init(
+        _ condition: PathCondition, selectors: inout SelectorSet, watchedAs key: String? = nil,
+        in place: SelectorSet.Place = .record
+    ) {
+        selector = selectors.add(.path(condition.path), watchedAs: key, in: place, isExplicit: !condition.isNegated)
+        contained = condition.contained.map { Array($0.utf8) }
         isNegated = condition.isNegated
         takesNull = condition.values.contains(.null)
         words = WordList(condition.values.compactMap(\.scalarText))
@@ -48,9 +54,15 @@ final class Filter {
         }
         guard let scalar = item.scalar(scratch: &scratch) else { return false }
         if scalar.kind == .null { return takesNull }
+        if let contained { return scalar.kind == .string && scalar.text.contains(text: contained) }
         if words.find(scalar.text) != nil { return true }
         if !truths.isEmpty, let truth = scalar.truth, truths.contains(truth) { return true }
         return scalar.kind == .number && !numbers.isEmpty
             && numbers.contains(CursorRank(scalar.text, scratch: &scratch))
     }
+}
+
+extension [Filter] {
+    /// Whether each holds for the frame's record or document.
+    func hold(in frame: Frame) -> Bool { allSatisfy { $0.keeps($0.selector.watchedItem(in: frame)) } }
 }

@@ -31,19 +31,32 @@ enum Item {
     func saysNo(scratch: inout ByteBuffer) -> Bool { container == nil && scalar(scratch: &scratch)?.saysNo == true }
 }
 
+extension JSONValue {
+    /// Whether it is a string with this text, or a number or boolean that is written so.
+    func isSpelled(_ text: [UInt8], scratch: inout ByteBuffer) -> Bool {
+        guard !isContainer, kind != .null else { return false }
+        return Item.json(self).scalar(scratch: &scratch)?.text.elementsEqual(text) == true
+    }
+}
+
 /// The member names that a feed reads in its records, each with a number.
 struct Symbols {
     private var numbers: [[UInt8]: Int32] = [:]
     private var names: [[UInt8]] = []
     private var needsEveryMember = false
 
-    mutating func step(for step: Path.Step) -> Selector.Step {
+    private mutating func number(of name: [UInt8]) -> Int32 {
+        if let known = numbers[name] { return known }
+        numbers[name] = Int32(names.count)
+        names.append(name)
+        return Int32(names.count - 1)
+    }
+
+    /// `position` is that of the step in its path.
+    mutating func step(for step: Path.Step, at position: Int) -> Selector.Step {
         switch step {
-        case .member(let name):
-            if let known = numbers[name] { return .member(known) }
-            numbers[name] = Int32(names.count)
-            names.append(name)
-            return .member(Int32(names.count - 1))
+        case .member(let name): return .member(number(of: name))
+        case .match(let member, _): return .match(member: number(of: member), position: Int16(clamping: position))
         case .element(let index): return .element(Int32(clamping: index))
         case .everyElement: return .everyElement
         case .everyMember:
@@ -60,6 +73,8 @@ final class Selector {
     enum Step: BitwiseCopyable {
         case member(Int32)
         case element(Int32)
+        /// The text to match is in the path's step at `position`.
+        case match(member: Int32, position: Int16)
         case everyElement, everyMember
     }
 
@@ -92,7 +107,7 @@ final class Selector {
             (path, origin, plainCount, hasWildcard) = (nil, .constant, 0, false)
             constant = (literal.bytes, JSONDocument())
         case .path(let path):
-            for step in path.steps { steps.append(symbols.step(for: step)) }
+            for (position, step) in path.steps.enumerated() { steps.append(symbols.step(for: step, at: position)) }
             let plain = Path(root: path.root, steps: Array(path.steps.prefix { !$0.isWildcard }))
             (self.path, plainCount, hasWildcard) = (path, plain.steps.count, path.hasWildcard)
             origin =
@@ -148,7 +163,7 @@ final class Selector {
     @inline(__always) private func follow(from start: JSONValue) -> Item? {
         var value = start
         for index in 0..<plainCount {
-            guard let next = Self.take(steps[index], from: value) else {
+            guard let next = take(steps[index], from: value) else {
                 return value.kind == .null ? .json(value) : nil
             }
             value = next
@@ -156,12 +171,23 @@ final class Selector {
         return .json(value)
     }
 
-    @inline(__always) static func take(_ step: Step, from value: JSONValue) -> JSONValue? {
+    @inline(__always) func take(_ step: Step, from value: JSONValue) -> JSONValue? {
         switch step {
         case .member(let symbol): value.member(symbol)
         case .element(let index): value.kind == .array && index < value.count ? value[Int(index)] : nil
+        case .match(let member, let position): firstElement(of: value, matching: member, at: Int(position))
         case .everyElement, .everyMember: nil
         }
+    }
+
+    @inline(never) private func firstElement(of list: JSONValue, matching member: Int32, at position: Int) -> JSONValue?
+    {
+        guard list.kind == .array, case .match(_, let text)? = path?.steps[position] else { return nil }
+        var scratch = ByteBuffer()
+        for index in 0..<list.count where list[index].member(member)?.isSpelled(text, scratch: &scratch) == true {
+            return list[index]
+        }
+        return nil
     }
 
     /// Whether a wildcard goes through a value. Some servers write an empty dictionary as `[]`, so `*` takes both.
@@ -169,7 +195,7 @@ final class Selector {
         switch step {
         case .everyMember: value.isContainer
         case .everyElement: value.kind == .array
-        case .member, .element: false
+        case .member, .element, .match: false
         }
     }
 
@@ -183,7 +209,7 @@ final class Selector {
         guard step < steps.count else { return try body(.json(value)) }
         if Self.spreads(steps[step], over: value) {
             for index in 0..<value.count { try forEachMatch(from: step + 1, in: value[index], body) }
-        } else if let next = Self.take(steps[step], from: value) {
+        } else if let next = take(steps[step], from: value) {
             try forEachMatch(from: step + 1, in: next, body)
         }
     }

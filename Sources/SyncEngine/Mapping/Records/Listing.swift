@@ -25,6 +25,7 @@ final class Listing {
     private let feed: FeedPlan
     private let frame: Frame
     private let failsOnReject: Bool
+    private let dropouts: Dropouts?
     @exclusivity(unchecked) private var tally = Tally()
     @exclusivity(unchecked) private var cursor: GreatestCursor?
     @exclusivity(unchecked) private var scratch = ByteBuffer()
@@ -33,8 +34,10 @@ final class Listing {
 
     init(
         feed: FeedPlan, mapper: RecordMapper, frame: Frame, failsOnReject: Bool,
-        cursor: GreatestCursor?
+        cursor: GreatestCursor?, dropouts: Dropouts?
     ) {
+        for list in feed.lists { list.keysOnPage = [] }
+        self.dropouts = dropouts
         self.feed = feed
         self.mapper = mapper
         self.frame = frame
@@ -46,8 +49,18 @@ final class Listing {
         var summary = PageSummary()
         (summary.received, summary.accepted, summary.rejected) = (tally.received, tally.accepted, tally.rejected)
         (summary.digest, summary.laterDigest) = (tally.digest, tally.laterDigest)
-        summary.cursor = cursor?.literal
+        (summary.cursor, summary.earliest) = (cursor?.literal, cursor?.least)
         return summary
+    }
+
+    /// Gives whether the page had records, and none with a key.
+    func endPage() -> Bool {
+        let lists = feed.lists.filter { !$0.isSideList }
+        let keyless = lists.filter { $0.keysOnPage == .missed }
+        guard lists.contains(where: { $0.keysOnPage.contains(.found) }) else { return !keyless.isEmpty }
+        // Where loads share a list, what has no key for one is another's record.
+        for list in keyless where !list.isShared { list.keys.insert(.missedOnAPage) }
+        return false
     }
 
     var mark: Mark { Mark(spool: mapper.spool.mark, tally: tally, cursor: cursor) }
@@ -76,10 +89,14 @@ final class Listing {
         {
             cursor?.consider(scalar, scratch: &scratch)
         }
-        let isTombstone = feed.deleted?.item(in: frame)?.saysNo(scratch: &scratch) == false
+        var isTombstone = feed.deleted?.item(in: frame)?.saysNo(scratch: &scratch) == false
+        if !feed.deletedFilters.isEmpty { isTombstone = feed.deletedFilters.hold(in: frame) }
         var hasKey = false
         if list.filters.isEmpty || passesFilters(of: list, isTombstone: isTombstone) {
             hasKey = try map(list, isTombstone: isTombstone)
+            if let dropouts, hasKey, !list.filters.isEmpty { dropouts.noteKept(list.plan.entity, key: frame.key.slice) }
+        } else if dropouts != nil || !list.keysOnPage.contains(.found) {
+            try noteLeftOut(of: list)
         }
         if list.isSideList { return }
         // `$index` counts on from page to page, so a key that holds it would hide a repeated page.
@@ -103,7 +120,41 @@ final class Listing {
         let hasKey = outcome != .rejectedWithoutKey && outcome != .expiredWithoutKey
         if hasKey { list.keys.insert(.found) }
         if outcome == .rejectedWithoutKey { list.keys.insert(.missed) }
+        list.keysOnPage.insert(outcome == .rejectedWithoutKey ? .missed : .found)
         return hasKey
+    }
+
+    /// What `where` leaves out is a record if it has a key or a member that `where` reads. A sentence has neither.
+    private func noteLeftOut(of list: FeedPlan.List) throws {
+        let isKnown = list.filters.contains { $0.selector.item(in: frame) != nil }
+        if isKnown { list.keysOnPage.insert(.found) }
+        guard !isKnown || dropouts != nil else { return }
+        let wasReportFull = mapper.isReportFull
+        defer { mapper.isReportFull = wasReportFull }
+        do {
+            mapper.isReportFull = true
+            try mapper.readKeyAlone(list.plan, in: frame, via: nil)
+        } catch is Rejection {
+            list.keysOnPage.insert(.missed)
+            return
+        }
+        list.keysOnPage.insert(.found)
+        if let dropouts, !list.isSideList, isFormerRecord(of: list) {
+            dropouts.noteLeftOut(list.plan.entity, key: frame.key.slice)
+        }
+    }
+
+    /// Where loads share a list, keys may repeat across kinds. So a record is no longer this load's only if it is no
+    /// other's: none takes it, and none knows it by the conditions that tell them apart, such as `type`.
+    private func isFormerRecord(of list: FeedPlan.List) -> Bool {
+        let rivals = feed.lists.filter { $0 !== list && $0.records == list.records && !$0.filters.isEmpty }
+        func isOfKind(_ one: FeedPlan.List, beside other: FeedPlan.List) -> Bool {
+            one.filters.filter { filter in other.filters.contains { $0.selector.path == filter.selector.path } }
+                .hold(in: frame)
+        }
+        return !rivals.contains {
+            $0.filters.hold(in: frame) || isOfKind($0, beside: list) && !isOfKind(list, beside: $0)
+        }
     }
 
     private func passesFilters(of list: FeedPlan.List, isTombstone: Bool) -> Bool {

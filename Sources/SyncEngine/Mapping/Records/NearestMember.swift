@@ -38,7 +38,7 @@ extension Selector {
 
     private func reachesItsEnd(in frame: Frame) -> Bool {
         guard case .json(let start)? = start(in: frame) else { return false }
-        return (0..<plainCount).reduce(start) { value, step in value.flatMap { Self.take(steps[step], from: $0) } }
+        return (0..<plainCount).reduce(start) { value, step in value.flatMap { take(steps[step], from: $0) } }
             != nil
     }
 }
@@ -81,6 +81,7 @@ extension JSONLiteral {
             (step, next) = (.member(Array(name.utf8)), self[name])
         case (.element(let index), .array(let elements)): next = elements.dropFirst(index).first
         case (.everyElement, .array(let elements)), (.everyMember, .array(let elements)): next = elements.first
+        case (.match, _): next = value(at: [step])
         case (.everyMember, .object(let members)): next = members.first?.value
         default: break
         }

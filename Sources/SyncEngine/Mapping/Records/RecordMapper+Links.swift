@@ -73,7 +73,7 @@ extension RecordMapper {
                 frame.child.dictionaryKey = outerKey
                 path.truncate(to: length)
             }
-        } else if let next = Selector.take(link.selector.steps[step], from: value) {
+        } else if let next = link.selector.take(link.selector.steps[step], from: value) {
             if let written = link.selector.path?.steps[step] { path.appendStep(written) }
             try appendMatches(from: step + 1, in: next, of: link, in: frame, &tally)
             path.truncate(to: length)

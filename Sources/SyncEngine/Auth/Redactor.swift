@@ -1,3 +1,4 @@
+import SyncdHTTPClient
 import SyncdModel
 import SyncdPosix
 
@@ -16,6 +17,9 @@ final class Redactor: Sendable {
         let bytes = Array((hasScheme ? words[1] : secret[...]).utf8)
         secrets.withLock { if !bytes.isEmpty, !$0.contains(bytes) { $0.append(bytes) } }
     }
+
+    /// A value such as `1` or `en` is a preference, and hiding it would spoil every message.
+    func add(_ cookies: [HTTPCookie]) { for cookie in cookies where cookie.value.utf8.count > 3 { add(cookie.value) } }
 
     func redact(_ text: String) -> String {
         let (known, bytes) = (secrets.withLock { $0 }, Array(text.utf8))

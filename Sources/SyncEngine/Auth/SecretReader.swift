@@ -2,12 +2,12 @@ import Glibc
 import SyncdModel
 import SyncdPosix
 
-/// Gets the value of a secret from a variable, a file or a pipe.
+/// Gets the value of a secret from a variable, a file, a pipe or a command.
 struct SecretReader {
     static let sizeLimit = 64 << 10
 
     let environment: [String: String]
-    /// The longest silence of a pipe.
+    /// The longest silence of a pipe, and the longest run of a command.
     let timeout: Duration
     let cancellation: Cancellation
 
@@ -19,6 +19,9 @@ struct SecretReader {
             guard let value = environment[name] else { throw Failure(.credentials, "\(source) is not set") }
             raw = value
         case .file(let path): (raw, source) = (try contents(of: path), "the file \(path)")
+        case .command(let words, let directory):
+            let command = SecretCommand(words: words, directory: directory, reader: self)
+            (raw, source) = (try command.output(), "the output of \(command.name)")
         case .credential(let name):
             source = "the credential \(name)"
             guard let directory = environment["CREDENTIALS_DIRECTORY"] else {
