@@ -1,8 +1,9 @@
 import SyncdBytes
-import SyncdLocalStore
 import SyncdModel
 import SyncdTestSupport
 import Testing
+
+@testable import SyncdLocalStore
 
 struct PatternTests {
     private func matches(_ pattern: any TextTest, _ text: String) throws -> Bool {
@@ -26,6 +27,15 @@ struct PatternTests {
         #expect(throws: Failure.self) { try RegularExpression(pattern, foldsCase: false) }
     }
 
+    @Test func anASCIIPatternFoldsAsAnyOtherDoes() throws {
+        let folding = (0x80...0x1ffff).compactMap(Unicode.Scalar.init).filter { $0.folded.isASCII }
+        #expect(folding.count == 4)
+        for letter in folding {
+            #expect(try matches(LikePattern("*\(letter.folded)x*", foldsCase: true), "é€ \(letter)X"))
+            #expect(try !matches(LikePattern("*\(letter.folded)*", foldsCase: false), "é€ \(letter)"))
+        }
+    }
+
     @Test func agreesWithTheStandardLibrary() throws {
         var dice = SeededGenerator(seed: 7)
         func pick(_ options: String...) -> String { options[Int.random(in: options.indices, using: &dice)] }
@@ -38,7 +48,7 @@ struct PatternTests {
         }
         for _ in 0..<100 {
             let pattern = pick("", "^") + expression(0) + pick("", "$")
-            let like = (0..<4).map { _ in pick("a", "é", "_", "%", "") }.joined()
+            let like = (0..<4).map { _ in pick("a", "b", "é", "_", "%", "%", "") }.joined()
             let (ours, theirs) = (try RegularExpression(pattern, foldsCase: false), try Regex(pattern))
             let likeRegex = try Regex(like.replacing("_", with: ".").replacing("%", with: ".*"))
             for _ in 0..<6 {

@@ -24,6 +24,7 @@ struct PropertyTests {
                     let name = Library.model.entities[query.entity].name
                     let parsed = try QueryParser(schema: snapshot.schema).query(of: name, request.parameters())
                     (snapshot.runner.gatherLimit, snapshot.runner.tieLimit) = (gatherLimit, round % 3)
+                    snapshot.runner.smallTable = gatherLimit == 8 ? .max : 0
                     let body = try library.service.answers.body { sink in
                         try sink.putAll(
                             snapshot.runner.rows(of: parsed, in: snapshot.schema), as: .array, deadline: Deadline(nil))

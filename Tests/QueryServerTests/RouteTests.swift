@@ -6,19 +6,6 @@ import Testing
 @testable import SyncdQueryServer
 
 struct RouteTests {
-    /// `select=*` takes the same read through the parser.
-    @Test(arguments: [
-        "/film?id=eq.2", "/film?id=eq.0", "/film?id=eq.x", "/film?id=eq.2.0", "/film?year=eq.1995", "/flim?id=eq.2",
-    ])
-    func aLookupByKeyAnswersAsAnyQueryDoes(target: String) throws {
-        let library = try Library.shared.get()
-        let (direct, parsed) = (try library.get(target), try library.get(target + "&select=*"))
-        #expect(direct.text == parsed.text && direct.status == parsed.status)
-        #expect(
-            ["Content-Type", "Content-Range", "Syncd-Version"].allSatisfy { direct.headers[$0] == parsed.headers[$0] })
-        #expect(try direct.headers["ETag"] == library.get(target, ["Prefer": "a=b"]).headers["ETag"])
-    }
-
     static let ranges: [(String, [String: String], String)] = [
         ("", [:], "200 0-5/*"), ("id=eq.0", [:], "200 */*"), ("", ["Range": "4-"], "200 4-5/*"),
         ("offset=1&limit=3", ["Range": "2-9"], "200 2-3/*"), ("", ["Prefer": "count=exact"], "200 0-5/6"),

@@ -145,7 +145,7 @@ struct ServerTests {
         let second = try library.get("/_changes?since=\(first["version"]?.scalarText ?? "")&entity=studio&entity=film")
         #expect(first["more"] == .boolean(true) && second["more"] == .boolean(false))
         let both = first.text + second.text
-        #expect(both.contains(#"{"entity":"studio","op":"upsert","key":{"id":3},"row":{"id":3,"name":"a"}}"#))
+        #expect(both.contains(#"{"entity":"studio","op":"upsert","key":{"id":3},"row":{"id":3,"name":"a"},"#))
         #expect(both.contains(#"{"entity":"studio","op":"delete","key":{"id":1},"cause":""#))
         #expect(try library.get("/_changes?since=0&entity=film&wait=0.01")["changes"] == .array([]))
         #expect(try Library([]).get("/_changes?since=\(start)").status == 410)

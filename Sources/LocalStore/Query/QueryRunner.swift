@@ -19,10 +19,17 @@ extension Failure.Code {
     package static let tooBusy = Self(rawValue: "too_busy")
 }
 
+private struct OverBudget: Error {}
+
 /// Runs queries on one connection, inside a transaction that the caller holds. `finish` ends what they began.
 package final class QueryRunner {
     /// The SQL function that calls back: its arguments are the callback's number and a value.
     static let function = "_syncd"
+    /// The same for a pattern, which a scan may test on every row.
+    static let matchFunction = "_syncd_matches"
+    /// The unit of work is a step of SQLite's. Fetching a page that is not in its cache takes as long as this many.
+    static let pageCost = 64
+    private static let stepsBetweenChecks = 1000
     private static let cachedStatementLimit = 64
     private static let cachedTextLimit = 4096
 
@@ -31,6 +38,11 @@ package final class QueryRunner {
     var gatherLimit = 100_000
     /// Up to so many rows past a page's end that tie with its last one are left to SQLite to sort.
     var tieLimit = 32
+    /// A table of up to so many rows is read quickly by any plan.
+    var smallTable = 500
+    /// All that its statements have done.
+    private(set) var work = 0
+    private var workLimit = Int.max
     /// How many answers of existence tests are remembered.
     var remembered = 0
     /// Those in use. Two embeds can have the same text, and run one inside the other.
@@ -38,6 +50,7 @@ package final class QueryRunner {
     private var idle: [String: Statement] = [:]
     private let connection: Connection
     private var callbacks: [(ValueView) throws -> Value] = []
+    @exclusivity(unchecked) private var patterns: [any TextTest] = []
     /// What a callback threw, which SQLite cannot carry.
     private var failure: (any Error)?
     private var progress: Registration?
@@ -48,12 +61,16 @@ package final class QueryRunner {
             guard let self else { return call.fail() }
             answer(call)
         }
-        progress = connection.interrupt(every: 1000) { [unowned self] in !attempt(checkAllowance) }
+        // Only this runner's statements name the function, so it is never called once the runner is gone.
+        try connection.define(Self.matchFunction) { [unowned self] number, text in matches(number, text) }
+        progress = connection.interrupt(every: Int32(Self.stepsBetweenChecks)) { [unowned self] in
+            !attempt(checkProgress)
+        }
     }
 
     package func rows(of query: Query, in schema: QuerySchema) throws -> Rows {
-        let scope = try narrowedToPage(prepared(query, in: schema, isPaged: true), in: schema)
-        return try Rows(scope, from: .table, schema: schema, runner: self)
+        let scope = try planned(prepared(query, in: schema, isPaged: true), in: schema, isSorted: true)
+        return try Rows(narrowedToPage(scope, in: schema), from: .table, schema: schema, runner: self)
     }
 
     /// Whole rows of an entity, each to be found with `Rows.start(at:)`.
@@ -65,13 +82,14 @@ package final class QueryRunner {
 
     /// How many rows the query has, with or without its limit and offset. It builds none of them.
     package func count(_ query: Query, in schema: QuerySchema, isPaged: Bool) throws -> Int {
-        var select = try Select(
-            prepared(query, in: schema, isPaged: isPaged), from: .table, schema: schema, runner: self)
+        var scope = try prepared(query, in: schema, isPaged: isPaged)
+        if !isPaged { scope = try planned(scope, in: schema, isSorted: false) }
+        var select = Select(scope, from: .table, schema: schema, runner: self)
         return Int(try integers(select.count(isPaged: isPaged), select.values).first ?? 0)
     }
 
     package func rowids(of query: Query, in schema: QuerySchema) throws -> [Int64] {
-        try rowids(of: prepared(query, in: schema, isPaged: true), in: schema)
+        try rowids(of: planned(prepared(query, in: schema, isPaged: true), in: schema, isSorted: true), in: schema)
     }
 
     func rowids(of scope: Scope, in schema: QuerySchema) throws -> [Int64] {
@@ -90,6 +108,7 @@ package final class QueryRunner {
         }
         if !leased.isEmpty { leased.removeAll(keepingCapacity: true) }
         if !callbacks.isEmpty { callbacks.removeAll() }
+        if !patterns.isEmpty { patterns.removeAll() }
         (failure, allowance, remembered) = (nil, nil, 0)
     }
 
@@ -98,6 +117,34 @@ package final class QueryRunner {
     func register(_ callback: @escaping (ValueView) throws -> Value) -> Int {
         callbacks.append(callback)
         return callbacks.count - 1
+    }
+
+    func register(_ pattern: any TextTest) -> Int {
+        patterns.append(pattern)
+        return patterns.count - 1
+    }
+
+    /// Whether a statement in use calls back, and so cannot outlast `finish`.
+    var hasCallbacks: Bool { !callbacks.isEmpty || !patterns.isEmpty }
+
+    /// Gives up the statements that were leased after the first `count`, for the caller to keep and to reset.
+    func handOver(after count: Int) -> [Statement] {
+        guard leased.count > count else { return [] }
+        defer { leased.removeLast(leased.count - count) }
+        return leased[count...].map(\.statement)
+    }
+
+    /// Nil if `body` was stopped because it took more work than that.
+    func within<Result>(work budget: Int, _ body: () throws -> Result) throws -> Result? {
+        work += connection.takeCacheMisses() * Self.pageCost
+        workLimit = work + budget
+        defer { workLimit = .max }
+        do {
+            return try body()
+        } catch is OverBudget {
+            failure = nil
+            return nil
+        }
     }
 
     func lease(_ sql: String, _ values: [Value]) throws -> Statement {
@@ -145,6 +192,21 @@ package final class QueryRunner {
             try callback(argument).withView(call.give)
         }
         if !succeeded { call.fail() }
+    }
+
+    private func matches(_ number: Int, _ text: ByteSlice) -> Bool? {
+        do {
+            return patterns.indices.contains(number) ? try patterns[number].matches(text, pause: checkAllowance) : nil
+        } catch {
+            failure = failure ?? error
+            return nil
+        }
+    }
+
+    private func checkProgress() throws {
+        work += Self.stepsBetweenChecks + connection.takeCacheMisses() * Self.pageCost
+        guard work <= workLimit else { throw OverBudget() }
+        try checkAllowance()
     }
 
     private func attempt(_ body: () throws -> Void) -> Bool {

@@ -70,8 +70,8 @@ package final class QuerySchema: Sendable {
         package let key: [Int]
         /// The entities whose rows it shows.
         package let sources: Set<Int>
-        /// The columns of each index that has all of the key, and so leaves no ties.
-        let sortedIndexes: [[Column]]
+        /// The columns of each index, the key's first.
+        let indexes: [[Column]]
         /// What `*` selects.
         let allOutputs: [Output]
         let allFields: [Rows.Field]
@@ -93,9 +93,7 @@ package final class QuerySchema: Sendable {
             name = entity.name
             sources = [index]
             key = keyColumns.compactMap(place)
-            sortedIndexes = indexes.filter { keyColumns.allSatisfy($0.contains) }.map { index in
-                index.compactMap(place).map { columns[$0] }
-            }
+            self.indexes = indexes.map { index in index.compactMap(place).map { columns[$0] } }
             allOutputs = columns.map { Output($0.name, .value(.column($0, via: []))) }
             allFields = columns.map { Rows.Field(name: $0.name, showing: .column($0, via: [])) }
             allColumns = columns.map { $0.sql(of: "t") }.joined(separator: ",")
@@ -122,14 +120,14 @@ package final class QuerySchema: Sendable {
             allOutputs = columns.map { Output($0.name, .value(.column($0, via: []))) }
             allFields = columns.map { Rows.Field(name: $0.name, showing: .column($0, via: [])) }
             allColumns = columns.map { $0.sql(of: "t") }.joined(separator: ",")
-            (sortedIndexes, relationshipNames, sql, routes) = ([], [], quoted(name), [])
+            (indexes, relationshipNames, sql, routes) = ([], [], quoted(name), [])
         }
 
         /// The same columns, of the rows of a subquery that has a `rowid`.
         init(_ table: Table, reading sql: String, routes: [Route]) {
             (name, columns, key, sources) = (table.name, table.columns, table.key, table.sources)
             (allOutputs, allFields, allColumns) = (table.allOutputs, table.allFields, table.allColumns)
-            (sortedIndexes, relationshipNames, self.sql, self.routes) = ([], table.relationshipNames, sql, routes)
+            (indexes, relationshipNames, self.sql, self.routes) = ([], table.relationshipNames, sql, routes)
         }
 
         package func column(named name: String) -> Column? { columns.first { $0.name == name } }

@@ -25,6 +25,8 @@ package final class Rows {
     }
 
     package let fields: [Field]
+    /// The parameters that hold the values which its rows are compared with, in the order of the conditions.
+    private var comparisons: [Int] = []
     private let statement: Statement
     private let runner: QueryRunner
     private let origin: (scope: Scope, schema: QuerySchema)?
@@ -36,6 +38,7 @@ package final class Rows {
         statement = try runner.lease(select.outputs(), select.values)
         self.runner = runner
         origin = (scope, schema)
+        comparisons = select.comparisons
         fields = scope.query.isWholeRow ? scope.table.allFields : scope.query.outputs.map(Self.field)
     }
 
@@ -47,13 +50,12 @@ package final class Rows {
         }
     }
 
-    /// Without `fields`, the statement is a caller's own.
-    init(_ statement: Statement, fields: [Field]? = nil, runner: QueryRunner) {
+    /// Of a caller's own statement.
+    init(_ statement: Statement, runner: QueryRunner) {
         self.statement = statement
         self.runner = runner
         origin = nil
-        self.fields =
-            fields ?? (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .unchecked(.text)) }
+        fields = (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .unchecked(.text)) }
     }
 
     /// Moves to the next row. After it has given false it must not be called again, except after `start`.
@@ -68,6 +70,11 @@ package final class Rows {
     package func start(at rowid: Int64) {
         statement.reset()
         statement.bind(1, .integer(rowid))
+    }
+
+    /// Before a run, gives another value to one of the comparisons in the query's conditions.
+    func compare(_ comparison: Int, with value: Value) {
+        value.withView { statement.bind(comparisons[comparison], $0) }
     }
 
     /// The current row's related rows. Nil where they belong to a spread row that is missing.

@@ -12,6 +12,8 @@ final class Scope {
     var probe: Int?
     /// Rows that are known to pass the conditions, and that are all that need be read.
     var candidates: Set<Int64>?
+    /// Nil where SQLite chooses.
+    var entry: Entry?
 
     init(_ query: Query, in schema: QuerySchema, route: QuerySchema.Route? = nil, depth: Int = 0) {
         let table = schema.tables[query.entity]
@@ -28,6 +30,7 @@ final class Scope {
     init(_ scope: Scope, asking query: Query) {
         self.query = query
         (table, route, depth, embeds) = (scope.table, nil, scope.depth, scope.embeds)
+        entry = scope.entry
     }
 
     func embed(at path: [Int]) -> Scope { path.reduce(self) { $0.embeds[$1] } }

@@ -63,9 +63,11 @@ extension Select {
     private mutating func test(_ operand: Term, _ test: Check, of row: Row) throws -> String {
         switch test {
         case .compare(let comparison, let value):
-            return try "\(comparable(operand, of: row)) \(comparison.rawValue) \(bind(value))"
+            let sql = try "\(comparable(operand, of: row)) \(comparison.rawValue) \(bind(value))"
+            if row.scope === self.row.scope { comparisons.append(values.count) }
+            return sql
         case .isNull:
-            return try (row.isPerParent ? "+" : "") + expression(operand, of: row) + " IS NULL"
+            return try (row.mayUseIndex(on: operand) ? "" : "+") + expression(operand, of: row) + " IS NULL"
         case .oneOf(let values) where row.isPerParent && values.count > Self.perParentListLimit:
             let members = Set(values)
             return try apply(to: comparable(operand, of: row)) { Value(members.contains(Value($0))) }
@@ -73,14 +75,11 @@ extension Select {
             return try "\(comparable(operand, of: row)) IN (\(values.map { bind($0) }.joined(separator: ",")))"
         case .matches(let pattern):
             let sql = try expression(operand, of: row)
-            let matches = apply(to: sql) { [unowned runner] value in
-                try value.withText { Value(try pattern.matches($0, pause: runner.checkAllowance)) }
-            }
-            guard !pattern.prefix.isEmpty, !row.isPerParent, operand.ownColumn?.isIndexed == true else {
-                return matches
-            }
-            // No UTF-8 has the byte 0xff.
-            let (first, end) = (bind(.text(pattern.prefix)), bind(.text(pattern.prefix + [0xff])))
+            let matches = call(runner.register(pattern), sql, through: QueryRunner.matchFunction)
+            guard let range = pattern.range, let column = operand.ownColumn, row.mayUseIndex(on: operand),
+                column.isIndexed || row.scope.entry != nil
+            else { return matches }
+            let (first, end) = (bind(range.first), bind(range.end))
             return "(\(sql) >= \(first) AND \(sql) < \(end) AND \(matches))"
         case .contains(let other), .isContained(let other):
             let json = StoredJSON()

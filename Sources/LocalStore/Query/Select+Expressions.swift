@@ -26,11 +26,11 @@ extension Select {
     }
 
     /// What to compare and sort by.
-    mutating func comparable(_ value: Term, of row: Row) throws -> String {
+    mutating func comparable(_ value: Term, of row: Row, avoidingIndex: Bool = false) throws -> String {
         let sql = try expression(value, of: row)
         if value.type == .json { return apply(to: sql, StoredJSON().sortKey) }
         // A plus sign keeps SQLite from using the column's index.
-        return row.isPerParent ? "+" + sql : sql
+        return avoidingIndex || !row.mayUseIndex(on: value) ? "+" + sql : sql
     }
 
     /// Runs `function` on each value that is not null.
@@ -59,17 +59,23 @@ extension Select {
     /// The query's own order, then the groups or else the relationship's order and the key.
     mutating func ordering(groups: [String]?) throws -> String {
         let (order, table) = (row.scope.query.order, row.scope.table)
-        var terms = try order.map { try ordering(by: $0) }
+        // A column that is held to one value orders nothing, and with a plus sign SQLite would not see that.
+        let fixed = row.scope.entry == nil ? [] : row.scope.query.conditions.flatMap(\.fixedColumns)
+        var terms = try order.filter { $0.expression.ownColumn.map(fixed.contains) != true }.map {
+            try ordering(by: $0)
+        }
         if let groups { return (terms + groups.map { "\($0) NULLS LAST" }).joined(separator: ",") }
         if order.isEmpty, let position = row.scope.route?.position { terms.append("\(position) NULLS LAST") }
         for index in table.key where !order.contains(where: { $0.expression.ownColumn === table.columns[index] }) {
-            terms.append((row.isPerParent ? "+t." : "t.") + table.columns[index].sql)
+            if fixed.contains(table.columns[index]) { continue }
+            terms.append((row.isSorted ? "+t." : "t.") + table.columns[index].sql)
         }
         return terms.joined(separator: ",")
     }
 
     mutating func ordering(by item: Ordering) throws -> String {
-        let term = try comparable(item.expression, of: row) + (item.isDescending ? " DESC" : "")
+        var term = try comparable(item.expression, of: row, avoidingIndex: row.isSorted)
+        if item.isDescending { term += " DESC" }
         guard item.expression.ownColumn?.isKey != true else { return term }
         return term + (item.nullsFirst ? " NULLS FIRST" : " NULLS LAST")
     }

@@ -20,6 +20,15 @@ struct Select {
         let scope: Scope
         /// Whether it is looked up once per parent. Its way in is then the link's index, and never a filter's.
         let isPerParent: Bool
+
+        func mayUseIndex(on term: Term) -> Bool {
+            guard !isPerParent else { return false }
+            guard let entry = scope.entry, let column = term.ownColumn else { return true }
+            return entry.indexed.contains(column)
+        }
+
+        /// Whether it must not be read in the order of an index.
+        var isSorted: Bool { isPerParent || scope.entry?.sorts == true }
     }
 
     let runner: QueryRunner
@@ -27,6 +36,8 @@ struct Select {
     let row: Row
     private let source: Source
     private(set) var values: [Value]
+    /// The number of the parameter of each comparison that it has written for `t`.
+    var comparisons: [Int] = []
     private var joins = ""
     private var joined: [(via: [Int], row: Row)] = []
 
@@ -62,7 +73,9 @@ struct Select {
             "SELECT count(*) FROM (\(statement(isGrouped ? "count(*)" : "1", isSorted: false, isPaged: isPaged)))"
     }
 
-    mutating func rowids() throws -> String { try statement("t.rowid", isSorted: true, isPaged: true) }
+    mutating func rowids(isSorted: Bool = true) throws -> String {
+        try statement("t.rowid", isSorted: isSorted, isPaged: true)
+    }
 
     /// The rowid and the value of the order's first term, sorted by that alone.
     mutating func rowidsWithTies() throws -> String {
@@ -89,8 +102,8 @@ struct Select {
     }
 
     /// Hands the value of `argument` to Swift.
-    mutating func call(_ callback: Int, _ argument: String) -> String {
-        "\(QueryRunner.function)(\(bind(.integer(Int64(callback)))),\(argument))"
+    mutating func call(_ callback: Int, _ argument: String, through function: String = QueryRunner.function) -> String {
+        "\(function)(\(bind(.integer(Int64(callback)))),\(argument))"
     }
 
     /// The row that these to-one embeds lead to. It is all nulls where there is none.
@@ -130,8 +143,11 @@ struct Select {
     }
 
     private mutating func filtered(_ columns: String) throws -> String {
-        let filter =
+        var filter =
             try row.scope.candidates.map { isAmong($0) } ?? condition(.all(row.scope.query.conditions), of: row)
+        if source == .table, let union = row.scope.entry?.union {
+            filter = try "\(condition(union, of: row)) AND +(\(filter))"
+        }
         let table = row.scope.table.sql
         guard source != .table else {
             // With room for the order and the page, since every lookup comes this way.

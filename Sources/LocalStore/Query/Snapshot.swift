@@ -6,6 +6,8 @@ package final class Snapshot {
     package static let sqlValueLimit = 1 << 20
     /// SQLite measures some values, such as those of `json_group_array`, only once they are whole.
     static let sqlMemoryLimit = 48 << 20
+    private static let shapeLimit = 32
+    private static let shapeLengthLimit = 1024
     private static let cacheKibibytes = 512
 
     package let runner: QueryRunner
@@ -15,12 +17,10 @@ package final class Snapshot {
     package private(set) var header: StoreView.Header
     /// `header.version` as text.
     package private(set) var version = ""
-
-    typealias Lookup = (statement: Statement, rows: Rows)
+    /// By the bytes that stand for their shapes, for the model of `schema`.
+    package private(set) var preparedQueries: [[UInt8]: PreparedQuery] = [:]
 
     let connection: Connection
-    /// By entity, for the model of `schema`.
-    var lookups: [Lookup?] = []
     private let schemas: SchemaCache
     /// While it stands on its row it holds a read transaction open. Its value moves with every commit.
     private let pin: Statement
@@ -47,6 +47,12 @@ package final class Snapshot {
         let moment = try view.confirmed(entity: entity)
         confirmations[entity] = .some(moment)
         return moment
+    }
+
+    package func remember(_ query: PreparedQuery, as shape: [UInt8]) {
+        guard shape.count <= Self.shapeLengthLimit else { return }
+        if preparedQueries.count >= Self.shapeLimit { preparedQueries = [:] }
+        preparedQueries[shape] = query
     }
 
     func hold<Result>(_ body: (Snapshot) throws -> Result) throws -> Result {
@@ -87,7 +93,7 @@ package final class Snapshot {
     private func catchUp() throws {
         header = try view.header()
         let latest = try schemas.schema(for: header.modelFingerprint, model: view.model)
-        if !latest.tables.elementsEqual(schema.tables, by: ===) { lookups = latest.tables.map { _ in nil } }
+        if latest !== schema { preparedQueries = [:] }
         schema = latest
         version = header.version.description
         confirmations = Array(repeating: nil, count: schema.tables.count)

@@ -17,6 +17,11 @@ struct Filter {
         return test.isNegated ? condition.negated : condition
     }
 
+    /// What a comparison with the term makes of the text.
+    static func value(_ text: [UInt8], for term: Term) throws(RequestError) -> Value {
+        try Filter(term: term, name: "", operation: .eq).value(text)
+    }
+
     private func condition(_ operand: TestSyntax.Operand) throws(RequestError) -> Condition {
         switch operand {
         case .one(let text): return try condition(text)

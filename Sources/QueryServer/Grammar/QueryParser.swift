@@ -22,6 +22,14 @@ struct QueryParser {
     }
 
     func query(of entity: String, _ parameters: [Parameter]) throws(RequestError) -> Query {
+        try placedQuery(of: entity, parameters).query
+    }
+
+    /// Also gives, by a parameter's index, the index of the condition that it has put on the query's own rows.
+    func placedQuery(of entity: String, _ parameters: [Parameter]) throws(RequestError)
+        -> (query: Query, conditions: [Int: Int])
+    {
+        var conditions: [Int: Int] = [:]
         var query = Query(entity: try self.entity(named: entity))
         var hasSelect = false
         // The other parameters refer to the embeds that `select` names.
@@ -32,13 +40,15 @@ struct QueryParser {
             hasSelect = true
         }
         if !hasSelect { query.selectAll(in: schema) }
-        for parameter in parameters where parameter.name != "select" {
+        for (index, parameter) in parameters.enumerated() where parameter.name != "select" {
             let (path, key) = try Self.key(parameter.name)
             var cursor = Cursor(parameter.value, of: parameter.name)
+            let before = query.conditions.count
             try apply(key, &cursor, to: &query, at: path[...])
             try cursor.expectEnd()
+            if query.conditions.count > before { conditions[index] = before }
         }
-        return query
+        return (query, conditions)
     }
 
     private static func key(_ text: String) throws(RequestError) -> (path: [Cursor.Name], key: Key) {

@@ -18,10 +18,7 @@ struct Freshness {
     static func tag(for request: Request, in snapshot: Snapshot, variant: [Int] = []) -> UInt64 {
         let data = Digest.of(snapshot.version, seed: snapshot.header.modelFingerprint)
         let resource = request.target.withSlice { Digest.of($0, seed: data) }
-        guard !variant.isEmpty else { return resource }
-        var chosen = ByteBuffer()
-        for number in variant { chosen.append(littleEndian: number) }
-        return Digest.of(chosen.slice, seed: resource)
+        return variant.withUnsafeBytes { Digest.of(ByteSlice(unsafe: $0), seed: resource) }
     }
 
     var headers: [Header] { [Header("Syncd-Version", version), Header("Age", String(age))] }

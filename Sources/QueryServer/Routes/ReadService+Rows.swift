@@ -10,25 +10,27 @@ extension ReadService {
             try pool.read { try QueryParser(schema: $0.schema).query(of: entity, parameters).entities(in: $0.schema) }
         }
         return try pool.read { snapshot in
-            var query = try QueryParser(schema: snapshot.schema).query(of: entity, parameters)
+            var prepared = try snapshot.query(of: entity, parameters)
             let wishes = try Wishes(request.headers)
-            wishes.narrow(&query)
-            let past = try time.map { try Past(in: snapshot, now: WallClock.now).schema(for: query, at: $0) }
-            let freshness = try Freshness(of: query.entities(in: snapshot.schema), in: snapshot)
-            let chosen = [wishes.format.number, wishes.count == nil ? 0 : 1, query.offset, query.limit ?? -1]
-            // The plain answer has the tag that `rowByKey` gives it.
-            var variant = chosen == [Format.array.number, 0, 0, -1] ? [] : chosen
+            if let page = wishes.narrowed(prepared.query) { prepared = PreparedQuery(page, in: snapshot.schema) }
+            if let time {
+                let past = try Past(in: snapshot, now: WallClock.now).schema(for: prepared.query, at: time)
+                prepared = PreparedQuery(prepared.query, in: past)
+            }
+            let (offset, limit) = (prepared.query.offset, prepared.query.limit)
+            var variant = [wishes.format.number, wishes.count == nil ? 0 : 1, offset, limit ?? -1]
             if let time { variant.append(Int(time)) }
-            return try freshness.response(to: request, tag: Freshness.tag(for: request, in: snapshot, variant: variant))
-            {
-                try answer(query, wishes, request, by: snapshot.runner, in: past ?? snapshot.schema)
+            let tag = Freshness.tag(for: request, in: snapshot, variant: variant)
+            return try Freshness(of: prepared.entities, in: snapshot).response(to: request, tag: tag) {
+                try answer(prepared, wishes, request, by: snapshot.runner)
             }
         }
     }
 
-    private func answer(
-        _ query: Query, _ wishes: Wishes, _ request: Request, by runner: QueryRunner, in schema: QuerySchema
-    ) throws -> Response {
+    private func answer(_ prepared: PreparedQuery, _ wishes: Wishes, _ request: Request, by runner: QueryRunner) throws
+        -> Response
+    {
+        let (query, schema) = (prepared.query, prepared.schema)
         let deadline = Deadline(options.queryTime, earnsTime: true, peer: request.peer, shutdown: shutdown)
         runner.allowance = deadline
         var body = Response.Body.whole([])
@@ -38,8 +40,8 @@ extension ReadService {
             let all = try runner.count(query, in: schema, isPaged: false)
             (total, shown) = (all, min(max(0, all - query.offset), query.limit ?? .max))
         } else {
-            body = try answers.body {
-                try $0.putAll(runner.rows(of: query, in: schema), as: wishes.format, deadline: deadline)
+            body = try answers.body { sink in
+                try prepared.withRows(from: runner) { try sink.putAll($0, as: wishes.format, deadline: deadline) }
             }
             shown = deadline.rows
             let sawTheEnd = shown < query.limit ?? .max && (shown > 0 || query.offset == 0)
@@ -49,7 +51,9 @@ extension ReadService {
         }
 
         let range = shown == 0 ? "*" : String(query.offset) + "-" + String(query.offset + shown - 1)
-        var response = Response(headers: [Header("Content-Type", wishes.format.contentType)], body: body)
+        var response = Response(headers: [], body: body)
+        response.headers.reserveCapacity(8)
+        response.headers.append(Header("Content-Type", wishes.format.contentType))
         if let total, query.offset > total {
             response =
                 RequestError(.range, "the offset \(query.offset) is past the \(total) rows that there are").response

@@ -73,7 +73,6 @@ package final class ReadService: Sendable {
             return response
         }
         do {
-            if let response = try rowByKey(request) { return response }
             switch request.path {
             case "/": return try describe(request, openAPI)
             case "/_schema": return try describe(request, schemaJSON)
@@ -89,7 +88,7 @@ package final class ReadService: Sendable {
                             "/_schema", "/_sql", "/_changes", "/_log", "/_status", "/_health", "/_metrics", "/_runs",
                             "/_why",
                         ]))
-            case let path: return try rows(of: String(path.dropFirst()), request)
+            case let path: return try rows(of: String(Substring(path.utf8.dropFirst())), request)
             }
         } catch {
             return RequestError(error).response

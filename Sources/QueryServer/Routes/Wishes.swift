@@ -27,11 +27,13 @@ struct Wishes {
         (self.first, self.last) = (first, last)
     }
 
-    /// Keeps the rows that are in both the range and the query's own page.
-    func narrow(_ query: inout Query) {
-        guard first > 0 || last != nil else { return }
+    /// The rows that are in both the range and the query's own page. Nil if there is no range.
+    func narrowed(_ query: Query) -> Query? {
+        guard first > 0 || last != nil else { return nil }
         let end = [query.limit.map { query.offset + $0 }, last.map { $0 + 1 }].compactMap(\.self).min()
-        query.offset = max(query.offset, first)
-        query.limit = end.map { max(0, $0 - query.offset) }
+        var page = query
+        page.offset = max(query.offset, first)
+        page.limit = end.map { max(0, $0 - page.offset) }
+        return page
     }
 }

@@ -1,4 +1,5 @@
 import SyncdBytes
+import SyncdModel
 
 /// A test of text that SQLite cannot make.
 package protocol TextTest: Sendable {
@@ -11,6 +12,9 @@ package protocol TextTest: Sendable {
 
 extension TextTest {
     package var prefix: [UInt8] { [] }
+
+    /// The texts that have the prefix. No UTF-8 has the byte 0xff.
+    var range: (first: Value, end: Value)? { prefix.isEmpty ? nil : (.text(prefix), .text(prefix + [0xff])) }
 }
 
 extension ByteSlice {
@@ -33,6 +37,9 @@ extension Unicode.Scalar {
         let upper = properties.uppercaseMapping.unicodeScalars
         return upper.count == 1 ? upper.first ?? self : self
     }
+
+    /// The dotted and the dotless i, the long s and the Kelvin sign.
+    var foldsToASCII: Bool { value == 0x130 || value == 0x131 || value == 0x17f || value == 0x212a }
 
     /// Its small letter by way of the capital, so that `ς` and `σ` fold alike.
     var folded: Unicode.Scalar {

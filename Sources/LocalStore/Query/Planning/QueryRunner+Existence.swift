@@ -78,9 +78,7 @@ extension QueryRunner {
     private func gather(below scope: Scope, wanted: Double?, in schema: QuerySchema) throws {
         let tested = testedEmbeds(of: scope)
         guard !tested.isEmpty else { return }
-        // The span of its rowids is a bound on a table's size that costs no scan.
-        let span = "SELECT (SELECT max(rowid) FROM \(scope.table.sql)) - (SELECT min(rowid) FROM \(scope.table.sql))"
-        let size = Double(try integers(span).first ?? 0)
+        let size = Double(try span(of: scope.table))
         // If m rows pass, asking each costs wanted × size / m and gathering costs m. The two meet at the root.
         let worthwhile = min(size / 4, wanted.map { ($0 * size).squareRoot() } ?? size)
         let limit = Int(min(Double(gatherLimit), max(256, worthwhile)))

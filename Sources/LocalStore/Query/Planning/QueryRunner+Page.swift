@@ -9,9 +9,9 @@ extension QueryRunner {
     /// Narrows the scope to a few rows that include its page, where that spares SQLite a sort of unknown size.
     func narrowedToPage(_ scope: Scope, in schema: QuerySchema) throws -> Scope {
         let query = scope.query
-        guard let limit = query.limit, limit > 0, query.offset <= gatherLimit - limit, turnsWithinIndex(scope) else {
-            return scope
-        }
+        guard let limit = query.limit, limit > 0, query.offset <= gatherLimit - limit, scope.entry?.sorts != true,
+            turnsWithinIndex(scope)
+        else { return scope }
         var leading = query
         (leading.order, leading.offset) = ([query.order[0]], 0)
         let end = query.offset + limit
@@ -45,7 +45,7 @@ extension QueryRunner {
         var page = query
         page.offset -= passed
         let narrowed = Scope(scope, asking: page)
-        narrowed.candidates = Set(kept + run)
+        (narrowed.entry, narrowed.candidates) = (.scan, Set(kept + run))
         return narrowed
     }
 
@@ -65,15 +65,16 @@ extension QueryRunner {
         let fixed = query.conditions.flatMap(\.fixedColumns)
         let varying = (stated + rest).filter { !fixed.contains($0) }
         return varying.first == stated.first
-            && table.sortedIndexes.contains { $0.drop(while: fixed.contains).elementsEqual(varying) }
+            && table.indexes.contains { $0.drop(while: fixed.contains).elementsEqual(varying) }
     }
 }
 
 extension Condition {
     /// The row's own columns that it holds to one value.
-    fileprivate var fixedColumns: [QuerySchema.Column] {
+    var fixedColumns: [QuerySchema.Column] {
         switch self {
         case .all(let parts): parts.flatMap(\.fixedColumns)
+        case .any(let parts) where parts.count == 1: parts[0].fixedColumns
         case .test(let operand, .compare(.equal, _), false), .test(let operand, .compare(.same, _), false),
             .test(let operand, .isNull, false):
             operand.ownColumn.map { [$0] } ?? []
