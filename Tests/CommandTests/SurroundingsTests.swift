@@ -107,6 +107,17 @@ struct SurroundingsTests {
         try await watcher.wait { watcher.output.contains(#""id":2"#) }
     }
 
+    @Test(arguments: [
+        ("url: /srv/absent/a.json", false),
+        ("url: UP/items, auth: {bearer: {file: /var/tmp/absent/a}}", true),
+    ])
+    func aFileThatTheSandboxHidesGetsAHint(options: String, isHidden: Bool) async throws {
+        let site = try Site(Site.items().replacing("url: UP/items", with: options))
+        let service = try await site.run("refresh", status: 1, environment: ["INVOCATION_ID": "1"])
+        #expect(service.errors.contains("sandbox") == isHidden)
+        #expect(try await !site.run("refresh", status: 1).errors.contains("sandbox"))
+    }
+
     @Test func argumentsOutlastALibraryThatSetsAVariable() async throws {
         let site = try Site()
         try site.directory.write(

@@ -50,7 +50,8 @@ struct SecretReader {
         } catch let failure as Failure where failure.code == .cancelled {
             throw failure
         } catch {
-            throw Failure(.credentials, "a secret cannot be read: \(error)")
+            throw Failure(
+                .credentials, "a secret cannot be read: \(error)", hint: Sandbox.hint(for: path, after: error))
         }
     }
 }
