@@ -31,7 +31,31 @@ struct MapTests {
 
     @Test(arguments: mistakes) func aMistakeIsReportedOnceAtItsPlace(_ mistake: Mistake) { mistake.check() }
 
-    private func maps(_ map: String) throws -> [RecordMap] { try load(shop("map: \(map)")).feeds[0].mapping.maps }
+    private func maps(_ map: String) throws -> [RecordMap] { try maps(in: shop("map: \(map)")) }
+
+    private func maps(in text: String) throws -> [RecordMap] {
+        let configuration = try load(text)
+        let (feed, model) = (configuration.feeds[0], configuration.model)
+        let maps = feed.mapping.completed(in: model).maps
+        #expect(feed.policy.entities == Set(maps.map(\.entity)))
+        #expect(feed.mapping.reach(in: model).fields == maps.reduce(0) { $0 + $1.size })
+        return maps
+    }
+
+    @Test func aConnectedModelCostsEachFeedOnlyItsOwnMaps() throws {
+        let attributes = "id: text, " + (0..<29).map { "a\($0): text" }.joined(separator: ", ")
+        let lists = (0..<130).map { "e\($0)s: {to: e\($0), many: true}" }.joined(separator: ", ")
+        var text = "entities:\n  user: {key: id, attributes: {id: text}, relationships: {\(lists)}}\n"
+        for n in 0..<130 {
+            text += "  e\(n): {key: id, attributes: {\(attributes), b\(n): text}, relationships: {owner: {to: user}}}\n"
+        }
+        text += "feeds:\n" + (0..<130).map { "  f\($0): {url: a, entity: e\($0)}\n" }.joined()
+        let feeds = try load(text).feeds
+        #expect(feeds.allSatisfy { $0.mapping.maps.count == 2 && $0.policy.entities.count == 131 })
+        #expect(try maps(in: text).count == 131)
+        // A record of the first feed can nest one of the last entity.
+        #expect(try load(text.replacing("b129", with: "c")).feeds[0].policy.fingerprint != feeds[0].policy.fingerprint)
+    }
 
     @Test func aFieldThatIsNotNamedReadsItsOwnMember() throws {
         let map = try maps("{name: a, price: null, added: {format: epoch_ms}, sold: {value: True}}")[0]
@@ -87,8 +111,6 @@ struct MapTests {
         let entities = (0..<20).map {
             "  e\($0): {key: id, attributes: {id: text}, relationships: {\(relationships)}}\n"
         }
-        #expect(
-            try load("entities:\n\(entities.joined())feeds: {a: {url: a, entity: e0}}").feeds[0].mapping.maps.count
-                == 20)
+        #expect(try maps(in: "entities:\n\(entities.joined())feeds: {a: {url: a, entity: e0}}").count == 20)
     }
 }

@@ -8,19 +8,23 @@ struct FeedReader {
     let catalog: Catalog
     let directory: Directory
 
-    /// Nil where an error leaves no feed to speak of. `budget` is what remains of `MapBuilder.fieldLimit`.
-    func feed(budget: inout Int) -> Feed? {
+    /// Nil where an error leaves no feed to speak of.
+    func feed(stock: MapBuilder.Stock) -> Feed? {
         let forEach = section[.forEach].flatMap(forEach)
         let parent = section[.forEach].map { _ in ParentRow(entity: forEach?.entity, catalog: catalog) }
         let reader = RequestReader(
             { FeedKey(rawValue: $0.rawValue).flatMap { section[$0] } }, parent: parent, directory: directory)
         let request = request(with: reader)
-        var builder = MapBuilder(catalog: catalog, parent: parent, budget: budget)
+        var builder = MapBuilder(catalog: catalog, parent: parent, stock: stock)
         let mapping = mapping(with: &builder)
-        budget = builder.budget
+        let reach = mapping.reach(in: catalog.model, limit: MapBuilder.fieldLimit)
+        if reach.fields > MapBuilder.fieldLimit, section.node.log.count == 0 {
+            section.node.reportKey(
+                "this feed's maps have more than \(MapBuilder.fieldLimit) fields, with those left out")
+        }
 
         var policy = policy()
-        policy.entities = Set(mapping.maps.map(\.entity))
+        policy.entities = reach.entities
         policy.parentEntity = forEach?.entity
         policy.parentLookups = reader.templates.lookups
         var feed = Feed(policy: policy, request: request, mapping: mapping)
@@ -61,7 +65,7 @@ struct FeedReader {
                 loads = [load]
             }
         }
-        var mapping = Mapping(loads: loads, maps: builder.finish())
+        var mapping = builder.finish(loads: loads)
         mapping.format = section[.format]?.choice()
         mapping.encoding = section[.encoding]?.parsed(
             as: "`utf-8` or `latin1` (UTF-16 needs no setting)", Mapping.Encoding.init(named:))

@@ -15,7 +15,7 @@ struct FeedSet {
         guard let entries = node.entries("a mapping from names to feeds") else { return [] }
         guard entries.count <= limit else { return node.refuse("there may be at most \(limit) feeds") ?? [] }
         var set = FeedSet(model: catalog.model)
-        var budget = MapBuilder.fieldLimit
+        let stock = MapBuilder.Stock()
         for entry in entries {
             if entry.keyNode.line("a feed with a name") != nil,
                 entry.key.hasPrefix("-") || entry.key.utf8.count > Namespace.lengthLimit
@@ -24,7 +24,7 @@ struct FeedSet {
             }
             let directory = entry.keyPlace.file?.directory ?? directory
             guard let section = Section<FeedKey>(entry, "a mapping with `url` and `entity`"),
-                let feed = FeedReader(section: section, catalog: catalog, directory: directory).feed(budget: &budget)
+                let feed = FeedReader(section: section, catalog: catalog, directory: directory).feed(stock: stock)
             else { continue }
             set.feeds.append(feed)
             set.forEachNodes.append(section[.forEach])
@@ -32,7 +32,8 @@ struct FeedSet {
         set.checkCycles()
         // After an error, the feed that fills a parent may be one that could not be read.
         if node.log.count == 0, set.feeds.contains(where: { $0.forEach != nil }) {
-            let sent = set.feeds.map(\.mapping.sentEntities)
+            // A feed stores no record of an entity that it only links to.
+            let sent = set.feeds.map { $0.mapping.reach(in: catalog.model) { $0.creates != false }.entities }
             set.checkParents(sent: sent)
             set.fillParentURLs(sent: sent)
         }
@@ -89,15 +90,5 @@ struct FeedSet {
             let urls = direct.filter { !$0.entities.isDisjoint(with: sources) }.map(\.url).withoutRepeats()
             for index in indexes { feeds[index].forEach?.parentURLs = urls }
         }
-    }
-}
-
-extension Mapping {
-    /// The entities that it can store records of, and not only link to.
-    fileprivate var sentEntities: Set<Int> {
-        let sending = reachable(from: loads.map(\.map)) { map in
-            maps[map].relationships.compactMap { $0?.creates == false ? nil : $0?.nested }
-        }
-        return Set(sending.keys.map { maps[$0].entity })
     }
 }

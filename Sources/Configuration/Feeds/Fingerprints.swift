@@ -6,6 +6,9 @@ import SyncdModel
 /// Entities go by name, so that one added or moved elsewhere in the file changes nothing.
 /// A new option goes into a list under `adding`. A test fails until each key is shown to count here, or not to.
 struct Fingerprints {
+    /// In fields.
+    private static let spelledDefaultsLimit = 500
+
     private let model: Model
     private let entities: [UInt64]
 
@@ -22,9 +25,21 @@ struct Fingerprints {
         }
     }
 
+    /// Where the maps that are left out are many, the entities that they fill say as much, and cost far less to hash.
+    private func maps(of feed: Feed) -> [Term] {
+        func term(_ map: RecordMap) -> Term { .of(String(entities[map.entity]), map.attributes, map.relationships) }
+        let mapping = feed.mapping
+        let open = Set(mapping.defaults.open.map(\.map))
+        let written = mapping.maps.indices.filter { !open.contains($0) }.map { mapping.maps[$0] }
+        let limit = written.reduce(Self.spelledDefaultsLimit) { $0 + $1.size }
+        if mapping.reach(in: model, limit: limit).fields <= limit { return mapping.completed(in: model).maps.map(term) }
+        let reached: UInt64 = feed.policy.entities.reduce(0) { $0 &+ entities[$1] }
+        return written.map(term) + [.text(String(reached))]
+    }
+
     func of(_ feed: Feed) -> UInt64 {
         let (request, mapping, paging) = (feed.request, feed.mapping, feed.pagination)
-        let maps = mapping.maps.map { Term.of(String(entities[$0.entity]), $0.attributes, $0.relationships) }
+        let maps = maps(of: feed)
         let forEach = feed.forEach.map { forEach in
             let columns = model.columns(of: forEach.entity)
             return Term.of(

@@ -1,13 +1,21 @@
 import SyncEngine
 import SyncdModel
 
-/// Turns a feed's `map`s into `RecordMap`s in which every default is filled in.
+/// Turns a feed's `map`s into `RecordMap`s in which the defaults are filled in.
 ///
 /// A map that is left out depends only on its entity and on the written maps around it. So there is at most one for
-/// each entity and written map, and the graph is finite however the model loops.
+/// each entity and written map, and the graph is finite however the model loops. Those that a written map names
+/// are made here, and `DefaultMaps` stands for the rest.
 struct MapBuilder {
-    /// The most fields that all maps of a configuration may have, defaults included.
+    /// The most fields in the written maps of all feeds together, and in one feed's maps with those left out.
     static let fieldLimit = 500_000
+
+    /// What the builders of one configuration share.
+    final class Stock {
+        fileprivate var budget = MapBuilder.fieldLimit
+        /// By entity. All who use one share its arrays.
+        fileprivate var sameNames: [Int: RecordMap] = [:]
+    }
 
     /// A written map, and through `outer` those that enclose it.
     private final class Scope {
@@ -33,15 +41,15 @@ struct MapBuilder {
 
     private let catalog: Catalog
     private let parent: ParentRow?
-    private(set) var budget: Int
+    private let stock: Stock
     private var maps: [RecordMap] = []
-    /// Maps of same names whose relationships have no nested map yet. A list, since a model's chains may be long.
-    private var unfinished: [(map: Int, scope: Scope, node: Node)] = []
+    /// Maps of same names whose relationships have no nested map yet.
+    private var unfinished: [(map: Int, scope: Scope)] = []
 
-    init(catalog: Catalog, parent: ParentRow?, budget: Int) {
+    init(catalog: Catalog, parent: ParentRow?, stock: Stock) {
         self.catalog = catalog
         self.parent = parent
-        self.budget = budget
+        self.stock = stock
     }
 
     /// Adds the map of a load, which may be left out. Errors that have no better place go to `node`.
@@ -51,26 +59,29 @@ struct MapBuilder {
         return scope.map
     }
 
-    mutating func finish() -> [RecordMap] {
-        while let (map, scope, node) = unfinished.popLast() { addDefaultNested(to: map, in: scope, at: node) }
-        return maps
+    func finish(loads: [Load]) -> Mapping {
+        var mapping = Mapping(loads: loads, maps: maps)
+        var numbers: [Int: Int] = [:]
+        for (map, scope) in unfinished {
+            let number = numbers[scope.map] ?? numbers.count
+            if numbers.updateValue(number, forKey: scope.map) == nil {
+                let enclosing = scope.chain.map { ($0.entity, $0.map) }
+                mapping.defaults.scopes.append(scope.defaults.merging(enclosing) { nearer, _ in nearer })
+            }
+            mapping.defaults.open.append(DefaultMaps.Open(map: map, scope: number))
+        }
+        return mapping
     }
 
-    private mutating func addSameNames(of entity: Int, at node: Node) -> Int {
-        let value = catalog.model.entities[entity]
-        let hadRoom = budget >= 0
-        budget -= 1 + value.attributes.count + value.relationships.count
-        if hadRoom, budget < 0 {
+    private mutating func addSameNames(of entity: Int, isWritten: Bool = true, at node: Node) -> Int {
+        let map = stock.sameNames[entity] ?? RecordMap(sameNamesOf: entity, in: catalog.model)
+        stock.sameNames[entity] = map
+        let hadRoom = stock.budget >= 0
+        stock.budget -= isWritten ? map.size : 1
+        if hadRoom, stock.budget < 0 {
             node.report("the maps of all feeds together have more than \(Self.fieldLimit) fields")
         }
-        func sameName(_ name: String, isStored: Bool) -> FieldMap? {
-            isStored ? FieldMap(source: .path(Path(member: name))) : nil
-        }
-        maps.append(
-            RecordMap(
-                entity: entity,
-                attributes: budget < 0 ? [] : value.attributes.map { sameName($0.name, isStored: $0.isFed) },
-                relationships: budget < 0 ? [] : value.relationships.map { sameName($0.name, isStored: $0.isStored) }))
+        maps.append(stock.budget < 0 ? RecordMap(entity: entity, attributes: [], relationships: []) : map)
         return maps.count - 1
     }
 
@@ -78,7 +89,7 @@ struct MapBuilder {
     private mutating func fill(_ scope: Scope, from map: Node?, supplied: Field?, at node: Node) {
         let entity = scope.entity
         for entry in map?.entries("a mapping from fields to paths, as in `{name: attributes.name}`") ?? [] {
-            guard budget >= 0, let field = catalog.field(named: entry.keyNode, in: entity) else { continue }
+            guard stock.budget >= 0, let field = catalog.field(named: entry.keyNode, in: entity) else { continue }
             guard !entry.isNull else {
                 if field != supplied, catalog.model.entities[entity].key.contains(field) {
                     entry.reportKey("\(cited(entry.key)) is part of the key, so the map must fill it")
@@ -133,9 +144,9 @@ struct MapBuilder {
     /// The nearest enclosing map of the entity, else one of same names.
     private mutating func defaultMap(of entity: Int, in scope: Scope, at node: Node) -> Int {
         if let known = scope.chain.first(where: { $0.entity == entity })?.map ?? scope.defaults[entity] { return known }
-        let map = addSameNames(of: entity, at: node)
+        let map = addSameNames(of: entity, isWritten: false, at: node)
         scope.defaults[entity] = map
-        unfinished.append((map, scope, node))
+        unfinished.append((map, scope))
         return map
     }
 

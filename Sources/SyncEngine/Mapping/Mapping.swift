@@ -23,6 +23,8 @@ package struct Mapping: Sendable, Equatable {
     package var loads: [Load]
     /// Loads and relationships name a map by its index here, so a tree's map can name itself.
     package var maps: [RecordMap]
+    /// Stands for further maps, until `completed` has written them out.
+    package var defaults = DefaultMaps()
     /// Nil to go by content type or extension.
     package var format: Format?
     /// Nil to go by the `charset`. A byte order mark, or the zeros of UTF-16, outrank both.

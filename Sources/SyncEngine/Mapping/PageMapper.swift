@@ -34,7 +34,9 @@ package final class PageMapper {
     package init(feed: Feed, model: Model, now: Int64, wanted: [Path], cancellation: Cancellation?) {
         self.feed = feed
         self.cancellation = cancellation
-        plan = FeedPlan(feed: feed, model: model, now: now, wanted: wanted)
+        var whole = feed
+        whole.mapping = feed.mapping.completed(in: model)
+        plan = FeedPlan(feed: whole, model: model, now: now, wanted: wanted)
         parentColumns = feed.forEach.map { model.columns(of: $0.entity) } ?? []
         noCursorYet = feed.incremental.map {
             GreatestCursor(reading: feed.cursorReading, now: now, notesLeast: $0.isNewestFirst)

@@ -11,6 +11,7 @@ import Testing
     #expect(
         try ["film", "film_cast", "prize", "SELECT count(*) FROM \"_search:film\"('ash')"].map(mirror.rows)
             == ["a:Ash:2001:9.25:ASH:1 c:Cedar:-:0.5:CEDAR:1", "a:Al a:Zoe", "2020:c", "1"])
+    #expect(try mirror.rows("SELECT count(*) FROM \"_search:film\"") == "2")
     #expect(try mirror.why(1, Value("d")).contains("stopped listing it"))
 
     let same = try mirror.refresh(
