@@ -92,6 +92,7 @@ extension Configuration {
             path: path, storePath: section[.store]?.file(in: directory) ?? directory.resolve("cache.db"),
             socketPath: section[.socket]?.file(in: directory) ?? directory.resolve("syncd.sock"), model: catalog.model,
             feeds: files[.feeds].map { FeedSet.read($0, catalog: catalog, directory: directory) } ?? [])
+        model.views = catalog.views(files[.views])
         socketMode = section[.socketMode]?.fileMode() ?? socketMode
         listen = section[.listen]?.listen(in: directory)
         history = section[.history]?.duration(allowingZero: true) ?? history

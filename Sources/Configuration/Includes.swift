@@ -17,7 +17,7 @@ final class IncludedFile: Sendable, Hashable {
 /// The configuration's own file and those that it includes, read as one.
 struct Includes {
     static let fileLimit = 1000
-    private static let sharedKeys: [TopKey] = [.entities, .feeds]
+    private static let sharedKeys: [TopKey] = [.entities, .feeds, .views]
 
     private let own: Section<TopKey>
     private var included: [Section<TopKey>] = []
@@ -125,7 +125,7 @@ struct Includes {
         let node = Node(yaml: root, key: FileSystem.name(of: path), keyPlace: root.place, log: log)
         guard
             let section = Section<TopKey>(
-                node, "a mapping with `entities` or `feeds`", ignoring: { $0.hasPrefix("x-") })
+                node, "a mapping with `entities`, `feeds` or `views`", ignoring: { $0.hasPrefix("x-") })
         else { return }
         section.forbid(
             TopKey.allCases.filter { !Self.sharedKeys.contains($0) },

@@ -2,6 +2,8 @@
 /// The store keeps it as JSON, so the names of the stored properties are part of the store's format.
 package struct Model: Sendable, Equatable, Codable {
     package var entities: [Entity]
+    /// Nil where there are none, which leaves the JSON of such a model as it was in format 1.
+    package var views: [View]?
 
     package init(entities: [Entity]) { self.entities = entities }
 

@@ -41,7 +41,7 @@ struct UsageTests {
     }
 
     @Test(arguments: [
-        ("ref", "refresh"), ("refresh --d", "--dry-run"), ("query --format nd", "ndjson"),
+        ("ref", "refresh"), ("refresh --dr", "--dry-run"), ("query --format nd", "ndjson"),
         ("query -c CONFIG i", "item"), ("refresh -c CONFIG i", "items"), ("query -c CONFIG item i", ""),
     ])
     func bashCompletes(line: String, offer: String) async throws {

@@ -33,6 +33,8 @@ struct Catalog {
     var sources: [Source] = []
     /// The pairs of entities between which an error has left inverses unknown.
     var unresolved: Set<Set<Int>> = []
+    /// The names that are taken in the store.
+    private(set) var tables = Namespace()
     private var indexes: [String: Int] = [:]
     private let isComplete: Bool
 
@@ -60,6 +62,7 @@ struct Catalog {
             claimLinkViews(of: entity, in: &tables)
             readHistory(of: entity, tables: &tables)
         }
+        self.tables = tables
     }
 
     func entity(named node: Node) -> Int? {

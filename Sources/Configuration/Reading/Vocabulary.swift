@@ -10,7 +10,7 @@ extension Vocabulary {
 }
 
 enum TopKey: String, Vocabulary {
-    case entities, feeds, store, socket, history, include, listen
+    case entities, feeds, views, store, socket, history, include, listen
     case socketMode = "socket_mode"
 }
 

@@ -13,6 +13,19 @@ extension ModelMatch {
             }
             steps += self.steps(from: old.entities[source], to: entity)
         }
+        return steps + viewSteps
+    }
+
+    private var viewSteps: [String] {
+        let (former, wanted) = (old.model.views ?? [], new.model.views ?? [])
+        var steps: [String] = []
+        for view in former where !wanted.contains(where: { $0.name == view.name }) {
+            steps.append("drop the view \(view.name)")
+        }
+        for view in wanted {
+            let sql = former.first { $0.name == view.name }?.sql
+            if sql != view.sql { steps.append("\(sql == nil ? "add" : "change") the view \(view.name)") }
+        }
         return steps
     }
 

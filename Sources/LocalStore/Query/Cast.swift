@@ -15,6 +15,8 @@ struct Cast {
     func apply(_ view: ValueView) throws -> Value {
         let value = Value(view)
         switch (source.type, target.type, value) {
+        case (.text, .text, .integer), (.text, .text, .real):
+            return view.withText { .text($0.array) }
         case (_, source.type, _), (.json, .text, .text):
             return value
         case (_, .integer, .real(let number)):

@@ -143,7 +143,9 @@ package final class QuerySchema: Sendable {
         self.model = model
         self.layout = layout
         let entities = model.entities.indices.map { Table($0, in: layout) }
-        tables = entities + entities.indices.compactMap { Table.versions(of: $0, entities[$0], in: model) }
+        let versions: [Table] = entities.indices.compactMap { Table.versions(of: $0, entities[$0], in: model) }
+        let views: [Table] = model.views?.map(Table.view) ?? []
+        tables = entities + versions + views
     }
 
     init(_ schema: QuerySchema, tables: [Table]) {

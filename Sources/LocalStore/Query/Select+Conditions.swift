@@ -13,6 +13,9 @@ extension Select {
         case .all(let parts), .any(let parts):
             if parts.count == 1 { return try self.condition(parts[0], of: row, depth: depth) }
             guard depth < Self.nestingLimit else {
+                guard row.scope.query.entity < schema.model.entities.count else {
+                    throw Failure(.tooComplex, "the tests on \(row.scope.table.name) are nested too deeply")
+                }
                 var rest = row.scope.query
                 (rest.conditions, rest.limit, rest.offset) = ([condition], nil, 0)
                 return call(runner.probe(Scope(row.scope, asking: rest), in: schema), "\(row.alias).rowid")

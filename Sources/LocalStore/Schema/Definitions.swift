@@ -21,6 +21,7 @@ extension Shape {
         for entity in entities { all += indexes(of: entity) + searchDefinitions(of: entity) }
         for end in ends where end.links.side == 0 { all += indexes(of: end) }
         for end in ends where end.isPairwise { all.append(view(of: end)) }
+        all += model.views?.map { Definition($0) } ?? []
         return all + derivedHistoryDefinitions
     }
 

@@ -5,8 +5,10 @@ import SyncdModel
 /// OpenAPI 3.1 for the routes that read a model.
 func openAPI(for model: Model) -> [UInt8] {
     let names = model.entities.map(\.name)
-    let entityPaths = names.indices.map { ("/" + names[$0], OpenAPI.rowsPath(of: $0, in: model)) }
-    let rowSchemas = names.indices.map { (names[$0], OpenAPI.row(of: $0, in: model)) }
+    let tables = QuerySchema(model).tables
+    let entityPaths = tables.map { ("/" + $0.name, OpenAPI.rowsPath(of: $0)) }
+    var rowSchemas = names.indices.map { (names[$0], OpenAPI.row(of: $0, in: model)) }
+    for table in tables.dropFirst(names.count) { rowSchemas.append((table.name, OpenAPI.row(of: table))) }
     return JSONLiteral.members([
         "openapi": .string("3.1.0"),
         "info": .members([
@@ -50,9 +52,17 @@ private enum OpenAPI {
         return .members(["type": .string("object"), "properties": object(properties)])
     }
 
-    static func rowsPath(of index: Int, in model: Model) -> JSONLiteral {
-        let entity = model.entities[index]
-        let embeds = entity.relationships.map { "\($0.name)(*)" }.joined(separator: ", ")
+    /// Of a view or a history.
+    static func row(of table: QuerySchema.Table) -> JSONLiteral {
+        let properties = table.columns.map { column -> (String, JSONLiteral) in
+            let isComputed = Term.column(column, via: []).isComputed
+            return (column.name, isComputed ? .object([]) : schema(of: column.attribute, isNullable: true))
+        }
+        return .members(["type": .string("object"), "properties": object(properties)])
+    }
+
+    static func rowsPath(of table: QuerySchema.Table) -> JSONLiteral {
+        let embeds = table.relationshipNames.map { "\($0)(*)" }.joined(separator: ", ")
         let shaping = [
             parameter("select", text, "The columns to give" + (embeds.isEmpty ? "." : ", and embeds: \(embeds).")),
             parameter("order", text, "Columns, each with .asc or .desc. Ties go by key."),
@@ -63,7 +73,7 @@ private enum OpenAPI {
             parameter("Prefer", text, "count=exact puts the total in Content-Range.", in: "header"),
             parameter("Range", text, "The first and the last row to give: 0-24.", in: "header"),
         ]
-        let filters = model.columns(of: index).map { column in
+        let filters = table.columns.map { column in
             let isReserved = QueryParser.reservedNames.contains(column.name)
             let type = column.attribute.type.rawValue
             // The operator makes every filter a string, so the value's own type goes beside it.
@@ -76,11 +86,11 @@ private enum OpenAPI {
             )
         }
         let content: [(String, JSONLiteral)] = [
-            ("application/json", list(of: reference(entity.name))),
-            ("application/vnd.pgrst.object+json", reference(entity.name)), ("application/x-ndjson", text),
+            ("application/json", list(of: reference(table.name))),
+            ("application/vnd.pgrst.object+json", reference(table.name)), ("application/x-ndjson", text),
             ("text/csv", text),
         ]
-        return path("Rows of \(entity.name)", filters + shaping, content, isPaged: true)
+        return path("Rows of \(table.name)", filters + shaping, content, isPaged: true)
     }
 
     static func ownPaths(entities: [String]) -> [(String, JSONLiteral)] {

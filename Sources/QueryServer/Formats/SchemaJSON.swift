@@ -3,7 +3,19 @@ import SyncdModel
 
 /// The model as `/_schema` gives it: in the configuration's words, with defaults and inverses spelled out.
 package func schemaJSON(of model: Model) -> [UInt8] {
-    JSONLiteral.members(["entities": .array(model.entities.indices.map(model.describeEntity))]).bytes
+    let entities: [JSONLiteral] = model.entities.indices.map(model.describeEntity)
+    return JSONLiteral.members(["entities": .array(entities), "views": .array(model.views?.map(describeView) ?? [])])
+        .bytes
+}
+
+private func describeView(_ view: View) -> JSONLiteral {
+    let columns = view.columns.map { column -> JSONLiteral in
+        let values: JSONLiteral? = column.attribute?.type == .enumeration ? .names(column.attribute?.values ?? []) : nil
+        return .members([
+            "name": .string(column.name), "type": .text(column.attribute?.type.rawValue), "values": values,
+        ])
+    }
+    return .members(["name": .string(view.name), "sql": .string(view.sql), "columns": .array(columns)])
 }
 
 extension Model {

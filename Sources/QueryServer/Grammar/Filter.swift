@@ -33,7 +33,9 @@ struct Filter {
         case .truth(.null): return leaf(.isNull)
         case .truth(.notNull): return leaf(.isNull).negated
         case .truth(let truth):
-            guard term.type == .boolean else { throw wrongType("is.\(truth.rawValue)", needs: "a boolean") }
+            guard term.type == .boolean || term.isComputed else {
+                throw wrongType("is.\(truth.rawValue)", needs: "a boolean")
+            }
             return leaf(.compare(.same, Value(truth == .true)))
         }
     }
@@ -77,7 +79,9 @@ struct Filter {
         return .all(parts)
     }
 
-    private func leaf(_ check: Check) -> Condition { .test(term, check, isNegated: false) }
+    private func leaf(_ check: Check) -> Condition {
+        term.isComputed ? Condition(computed: term, check) : .test(term, check, isNegated: false)
+    }
 
     private func value(_ text: [UInt8]) throws(RequestError) -> Value {
         if term.type == .json {

@@ -57,7 +57,7 @@ extension QueryParser {
         let fits =
             switch function {
             case .count: true
-            case .sum, .avg: term.type == .integer || term.type == .real
+            case .sum, .avg: term.type == .integer || term.type == .real || term.isComputed
             case .min, .max: term.type != .json
             }
         guard fits else {
@@ -78,7 +78,7 @@ extension QueryParser {
                 .unsupported, "a cast to \(excerpt(name)) is not supported",
                 hint: RequestError.hint(for: name, among: known))
         }
-        return type == term.type ? term : .cast(term, to: type)
+        return type == term.type && !term.isComputed ? term : .cast(term, to: type)
     }
 
     private func embed(

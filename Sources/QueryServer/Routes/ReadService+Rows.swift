@@ -1,3 +1,4 @@
+import SyncdHashing
 import SyncdLocalStore
 import SyncdPosix
 
@@ -21,15 +22,22 @@ extension ReadService {
             var variant = [wishes.format.number, wishes.count == nil ? 0 : 1, offset, limit ?? -1]
             if let time { variant.append(Int(time)) }
             let tag = Freshness.tag(for: request, in: snapshot, variant: variant)
-            return try Freshness(of: prepared.entities, in: snapshot).response(to: request, tag: tag) {
-                try answer(prepared, wishes, request, by: snapshot.runner)
+            let freshness = try Freshness(of: prepared.entities, in: snapshot)
+            // As any SQL, a view can read the clock, so its tag is of the answer itself.
+            var digest: UInt64? = prepared.schema.tables[prepared.query.entity].isView ? tag : nil
+            func make() throws -> Response {
+                try answer(prepared, wishes, request, by: snapshot.runner, digest: &digest)
             }
+            guard digest != nil else { return try freshness.response(to: request, tag: tag, make) }
+            let response = try make()
+            let whole = Digest.of(response.headers["Content-Range"] ?? "", seed: digest ?? tag)
+            return freshness.response(to: request, tag: whole) { response }
         }
     }
 
-    private func answer(_ prepared: PreparedQuery, _ wishes: Wishes, _ request: Request, by runner: QueryRunner) throws
-        -> Response
-    {
+    private func answer(
+        _ prepared: PreparedQuery, _ wishes: Wishes, _ request: Request, by runner: QueryRunner, digest: inout UInt64?
+    ) throws -> Response {
         let (query, schema) = (prepared.query, prepared.schema)
         let deadline = Deadline(options.queryTime, earnsTime: true, peer: request.peer, shutdown: shutdown)
         runner.allowance = deadline
@@ -40,7 +48,7 @@ extension ReadService {
             let all = try runner.count(query, in: schema, isPaged: false)
             (total, shown) = (all, min(max(0, all - query.offset), query.limit ?? .max))
         } else {
-            body = try answers.body { sink in
+            body = try answers.body(digest: &digest) { sink in
                 try prepared.withRows(from: runner) { try sink.putAll($0, as: wishes.format, deadline: deadline) }
             }
             shown = deadline.rows

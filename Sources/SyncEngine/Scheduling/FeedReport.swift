@@ -51,6 +51,8 @@ package struct FeedReport: Sendable, Equatable {
 /// The answer of `refresh --json` and `POST /_refresh`.
 package struct RefreshReport: Sendable, Equatable, Decodable {
     package var feeds: [FeedReport]
+    /// As `DiffRecorder` gives them, where they were asked for. `json` leaves them out.
+    package var diffs: [String: [UInt8]]?
 
     package init(feeds: [FeedReport]) { self.feeds = feeds }
 

@@ -17,5 +17,5 @@ package struct RefreshOrder: Sendable {
     package let cancellation: Cancellation
     package let progress: @Sendable (Progress) -> Void
     /// Called between the fetch and the merge.
-    package let awaitTurn: @Sendable () -> Void
+    package var awaitTurn: @Sendable () -> Void
 }

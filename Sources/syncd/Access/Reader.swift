@@ -38,6 +38,9 @@ enum Reader {
         Console.warn(
             "the store's model is not the one in \(configuration.path), and this answer follows the store's. "
                 + "To change it, run syncd migrate")
+        if configuration.model.views?.contains(where: { $0.name == entity }) == true {
+            return try view.model().views?.contains { $0.name == entity } == true
+        }
         guard let wanted = configuration.model.entities.first(where: { $0.name == entity }) else { return true }
         let stored = try view.model()
         return ([wanted.name] + wanted.originalNames).contains { stored.entityIndex(named: $0) != nil }

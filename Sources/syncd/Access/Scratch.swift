@@ -31,6 +31,8 @@ enum Scratch {
         try withDirectory { directory in
             var copied = configuration
             copied.storePath = directory + "/copy.db"
+            // A diff is read from the changes that the copy remembers.
+            copied.history = max(copied.history, .seconds(86400))
             if try StoreReader.open(configuration.storePath) != nil {
                 try Store.backup(from: configuration.storePath, to: copied.storePath)
             }

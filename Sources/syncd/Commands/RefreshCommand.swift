@@ -14,13 +14,17 @@ extension Command {
                 name: "from", value: "FILE", completion: .file,
                 help: "Read FILE, or - for standard input, in place of the FEED's request"),
             Option(name: "as-of", value: "TIME", help: "With --from, record the changes at TIME and not now"),
-            .dryRun("Refresh a temporary copy of the store instead"), .json, .socket,
+            .dryRun("Refresh a temporary copy of the store instead"),
+            Option(name: "diff", help: "With --dry-run, list the rows that would change"), .json, .socket,
         ],
         examples: [
             Example("Refresh every feed", "syncd refresh"),
-            Example("See what one feed would change", "syncd refresh quakes --dry-run"),
+            Example("See what one feed would change", "syncd refresh quakes --dry-run --diff"),
         ]
     ) { invocation in
+        guard invocation.has("dry-run") || !invocation.has("diff") else {
+            throw CommandError.usage("--diff needs --dry-run", hint: "syncd log tells what a real refresh changed.")
+        }
         let report =
             try invocation.has("from") || invocation.has("as-of")
             ? PastLoad.refresh(invocation) : RefreshCommand(invocation).run(at: Destination(invocation))
@@ -29,11 +33,12 @@ extension Command {
                 Console.tell("syncd: " + Wording.summary(of: feed), level: .error)
             } else if !invocation.has("json") {
                 try ignoringClosedPipe { try Console.print(lines: [Wording.summary(of: feed)]) }
+                try ignoringClosedPipe { try report.printDiff(of: feed.name) }
             }
             let problems = invocation.has("json") ? [] : Wording.problems(of: feed, limit: 10)
             for line in feed.warnings + problems { Console.warn("\(feed.name): \(line)") }
         }
-        if invocation.has("json") { try ignoringClosedPipe { try Console.print(json: report.json.bytes) } }
+        if invocation.has("json") { try ignoringClosedPipe { try Console.print(json: report.jsonBytes) } }
         if invocation.has("dry-run"), !invocation.has("json") { Console.tell("Dry run: nothing was stored.") }
         return report.feeds.contains { $0.error != nil }
             ? .failed : report.feeds.contains(where: \.isPartial) ? .partial : .done
@@ -53,6 +58,7 @@ struct RefreshCommand {
     var feeds: [String] = []
     var isForced = false
     var isDryRun = false
+    var wantsDiff = false
 
     /// On a store that no daemon has, or on a copy.
     func run(on store: LockedStore, showsProgress: Bool) throws -> RefreshReport {
@@ -60,12 +66,16 @@ struct RefreshCommand {
             Console.warn(
                 "the feed \(feed) is gone, and the rows that only it sent stay until `syncd delete` removes them")
         }
-        let scheduler = try Scheduler(.oneShot, refresher: store.mirror)
+        let recorder = wantsDiff ? DiffRecorder(store.mirror) : nil
+        let scheduler = try Scheduler(.oneShot, refresher: recorder ?? store.mirror)
         defer { scheduler.stop(waiting: .seconds(1)) }
         scheduler.configure(store.configuration.feeds, model: store.configuration.model, records: [])
-        guard showsProgress else { return try scheduler.refresh(feeds, force: isForced) }
-        return try ProgressLine.show(
-            { .init(scheduler.progress) }, during: { try scheduler.refresh(feeds, force: isForced) })
+        func refresh() throws -> RefreshReport {
+            var report = try scheduler.refresh(feeds, force: isForced)
+            report.diffs = recorder?.diffs
+            return report
+        }
+        return try showsProgress ? ProgressLine.show({ .init(scheduler.progress) }, during: refresh) : refresh()
     }
 
     fileprivate func run(at destination: Destination) throws -> RefreshReport {
@@ -100,12 +110,14 @@ struct RefreshCommand {
         let names: [(name: String, value: String?)] = feeds.map { ("feed", $0) }
         let switches: [(name: String, value: String?)] = [
             ("force", isForced ? "true" : nil), ("dry_run", isDryRun ? "true" : nil),
+            ("_diff", wantsDiff ? "true" : nil),
         ]
         let progress = Request(route: ["_progress"], parameters: names)
         return try ProgressLine.show {
             try? daemon.decode(ProgressLine.Sample.self, from: progress, timeout: .seconds(1))
         } during: {
             let request = Request(method: "POST", route: ["_refresh"], parameters: names + switches)
+            if wantsDiff { return try RefreshReport(packed: daemon.body(of: request)) }
             return try daemon.decode(RefreshReport.self, from: request)
         }
     }
@@ -113,6 +125,8 @@ struct RefreshCommand {
 
 extension RefreshCommand {
     fileprivate init(_ invocation: Invocation) {
-        self.init(feeds: invocation.operands, isForced: invocation.has("force"), isDryRun: invocation.has("dry-run"))
+        self.init(
+            feeds: invocation.operands, isForced: invocation.has("force"), isDryRun: invocation.has("dry-run"),
+            wantsDiff: invocation.has("diff"))
     }
 }

@@ -7,7 +7,7 @@ import SyncdModel
 import SyncdQueryServer
 
 /// The routes that are about the daemon and not about rows.
-/// `/_migrate`, `/_model`, `/_setup` and `/_progress` are private to syncd's own commands.
+/// `/_migrate`, `/_model`, `/_setup`, `/_progress` and the parameter `_diff` are private to syncd's own commands.
 struct ControlRoutes: Sendable {
     let daemon: Daemon
 
@@ -36,9 +36,10 @@ struct ControlRoutes: Sendable {
     }
 
     private func refresh(_ request: Request) throws -> Response {
-        let parameters = try request.parameters(among: ["feed", "force", "dry_run"])
+        let parameters = try request.parameters(among: ["feed", "force", "dry_run", "_diff"])
         let command = try RefreshCommand(
-            feeds: parameters.texts("feed"), isForced: parameters.isOn("force"), isDryRun: parameters.isOn("dry_run"))
+            feeds: parameters.texts("feed"), isForced: parameters.isOn("force"), isDryRun: parameters.isOn("dry_run"),
+            wantsDiff: parameters.isOn("_diff"))
         if command.isForced { try requireOwner(request, to: "force a refresh") }
         guard command.isDryRun else {
             return Response(body: try daemon.scheduler.refresh(command.feeds, force: command.isForced).json.bytes)
@@ -46,7 +47,7 @@ struct ControlRoutes: Sendable {
         // It shares nothing with other callers, and copies the whole store.
         try requireOwner(request, to: "make a dry run")
         let report = try Scratch.withCopy(of: daemon.configuration) { try command.run(on: $0, showsProgress: false) }
-        return Response(body: report.json.bytes)
+        return Response(body: report.packed)
     }
 
     private func delete(_ request: Request) throws -> Response {

@@ -53,9 +53,12 @@ struct PastLoad {
                         + "that \(loader.feed.name) writes to", hint: "Load the files oldest first, into a new store.")
             }
             let path = file == "-" ? "/dev/stdin" : file
-            return RefreshReport(feeds: [
+            let comparison = invocation.has("diff") ? try StoreComparison(path: loader.store.path) : nil
+            var report = RefreshReport(feeds: [
                 loader.load(path, as: SavedDocument(time: time), force: invocation.has("force"))
             ])
+            report.diffs = try comparison.map { [loader.feed.name: try $0.lines()] }
+            return report
         }
     }
 

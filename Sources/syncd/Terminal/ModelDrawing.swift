@@ -8,7 +8,7 @@ struct ModelDrawing {
     init(_ model: Model) { self.model = model }
 
     var text: [String] {
-        let blocks = model.entities.indices.map { index in
+        var blocks: [[String]] = model.entities.indices.map { index in
             let entity = model.entities[index]
             let fields =
                 entity.attributes.map { ($0.name, describe($0)) }
@@ -16,6 +16,9 @@ struct ModelDrawing {
             let width = fields.map(\.0.count).max() ?? 0
             return ["\(entity.name) (\(traits(of: entity).joined(separator: "; ")))"]
                 + fields.map { "  \($0)\(String(repeating: " ", count: width - $0.count))  \($1)" }
+        }
+        for view in model.views ?? [] {
+            blocks.append(["\(view.name) (view)"] + view.sql.split(whereSeparator: \.isNewline).map { "  \($0)" })
         }
         return Array(blocks.joined(separator: [""]))
     }
