@@ -35,18 +35,29 @@ extension CurlHandle {
         // libcurl gives each address a share of this time, so the next is tried before the silence is too long.
         if let timeout = request.timeout { set(CURLOPT_CONNECTTIMEOUT_MS, Int(timeout.microseconds / 1000 + 1)) }
         set(CURLOPT_BUFFERSIZE, 1 << 17)
-        // "Name:" takes away a header of libcurl's own, and "Name;" sends an empty one.
-        let lines = request.headers.fields.map { $0.value.isEmpty ? "\($0.name);" : "\($0.name): \($0.value)" }
-        var unwanted = ["Expect", "Content-Type"].filter { request.headers[$0] == nil }
-        // libcurl 7.88 would sign these as headers, though it sends neither.
-        if case .aws = request.authorization { unwanted = [] }
-        set(headerLines: lines + unwanted.map { "\($0):" })
+        configureHeaders(of: request)
         if request.body != nil || ["POST", "PUT", "PATCH"].contains(request.method) { set(body: request.body ?? []) }
         if request.method == "HEAD" { set(CURLOPT_NOBODY, 1) }
         set(CURLOPT_CUSTOMREQUEST, request.method)
         set(authorization: request.authorization)
         set(cookies: request.cookies)
         configure(request.tls, authorities: authorities)
+    }
+
+    private func configureHeaders(of request: HTTPRequest) {
+        var headers = request.headers
+        var unwanted = ["Expect", "Content-Type"].filter { headers[$0] == nil }
+        if case .aws = request.authorization {
+            // libcurl 7.88 would sign these, though it sends neither.
+            unwanted = []
+            // It also sorts this one before `Accept`, unlike AWS. As an option, it is sent without being signed.
+            set(CURLOPT_ACCEPT_ENCODING, headers["Accept-Encoding"])
+            set(CURLOPT_HTTP_CONTENT_DECODING, 0)
+            headers["Accept-Encoding"] = nil
+        }
+        // "Name:" takes away a header of libcurl's own, and "Name;" sends an empty one.
+        let lines = headers.fields.map { $0.value.isEmpty ? "\($0.name);" : "\($0.name): \($0.value)" }
+        set(headerLines: lines + unwanted.map { "\($0):" })
     }
 
     /// Gives a file that must stay open during the transfer.

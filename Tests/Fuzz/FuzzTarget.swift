@@ -2,7 +2,7 @@ import Foundation
 
 /// What `scripts/fuzz` can run. One program holds them all, and `$SYNCD_FUZZ` picks one.
 enum FuzzTarget: String {
-    case json, mapper, path, timestamp, grammar, link, configuration
+    case json, mapper, path, timestamp, grammar, link, configuration, placeholders
 
     static let chosen = FuzzTarget(rawValue: ProcessInfo.processInfo.environment["SYNCD_FUZZ"] ?? "")
 
@@ -15,6 +15,7 @@ enum FuzzTarget: String {
         case .grammar: try fuzzGrammar(input)
         case .link: fuzzLink(input)
         case .configuration: fuzzConfiguration(input)
+        case .placeholders: fuzzPlaceholders(input)
         }
     }
 }

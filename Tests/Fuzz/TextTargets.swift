@@ -58,3 +58,25 @@ func fuzzConfiguration(_ input: [UInt8]) {
         _ = PageMapper(feed: feed, model: configuration.model, now: 0, wanted: [], cancellation: nil)
     }
 }
+
+/// The input is the text of a URL's path, a parameter, a header and a body, and after `|` a parent's value.
+func fuzzPlaceholders(_ input: [UInt8]) {
+    let parts = input.split(separator: UInt8(ascii: "|"), maxSplits: 1, omittingEmptySubsequences: false)
+        .map { String(decoding: $0, as: UTF8.self) }
+    let (text, url) = (JSONLiteral.string(parts[0]), JSONLiteral.string("http://a/" + parts[0]))
+    let yaml = """
+        entities: {a: {key: name, attributes: {name: text}}, b: {key: id, attributes: {id: integer}}}
+        feeds:
+          a: {url: 'http://a', entity: a}
+          b: {for_each: a, entity: b, url: \(url), query: {q: \(text)}, headers: {h: \(text)}, method: POST, body: [\(text)]}
+        """
+    guard let options = (try? Configuration.parse(Array(yaml.utf8), path: "syncd.yaml"))?.feeds.last?.request else {
+        return
+    }
+    check(options.location.template.description == url.scalarText, "the template reads back as other text")
+    var bindings = Bindings(now: 0, zone: zones[input.count % zones.count])
+    bindings.values[.parent("name")] = .column(Value(parts.last ?? ""), Attribute(name: "name", type: .text))
+    guard let request = try? PageRequest(options, bindings: bindings).filled() else { return }
+    check(request.url.origin == "http://a", "a value has changed the origin")
+    check(request.openHeaders.fields.allSatisfy(\.isSendable), "a value has broken a header")
+}
