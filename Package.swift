@@ -26,12 +26,16 @@ let package = Package(
         .library(name: "SyncClient", targets: ["SyncClient"]),
     ],
     targets: [
+        system("CBrotli", from: "libbrotli-dev"),
+        system("CCSV", from: "libcsv-dev"),
         system("CCurl", from: "libcurl4-openssl-dev"),
+        system("CExpat", from: "libexpat1-dev"),
         system("CMicroHTTPD", from: "libmicrohttpd-dev"),
         system("CSQLite", from: "libsqlite3-dev"),
         system("CXXHash", from: "libxxhash-dev"),
         system("CYAML", from: "libyaml-dev"),
         system("CZlib", from: "zlib1g-dev"),
+        system("CZstd", from: "libzstd-dev"),
 
         library("CPage"),
         library("CPosix"),
@@ -45,8 +49,12 @@ let package = Package(
         library("LocalStore", uses: ["Bytes", "Hashing", "JSONStream", "Model", "Posix", "SQLite"]),
         library(
             "SyncEngine",
-            uses: ["Bytes", "CPosix", "CZlib", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix"]),
-        library("Inference", uses: ["Bytes", "HTTPClient", "JSONStream", "Model", "Posix", "SyncEngine"]),
+            uses: [
+                "Bytes", "CBrotli", "CCSV", "CExpat", "CPosix", "CZlib", "CZstd", "Hashing", "HTTPClient", "JSONStream",
+                "LocalStore", "Model", "Posix",
+            ]),
+        library(
+            "Inference", uses: ["Bytes", "Configuration", "HTTPClient", "JSONStream", "Model", "Posix", "SyncEngine"]),
         library(
             "Configuration",
             uses: [

@@ -39,9 +39,12 @@ package struct Configuration: Sendable, Equatable {
     }
 
     package static func load(path: String) throws(ConfigurationErrors) -> Configuration {
-        let bytes: [UInt8]
+        try parse(read(path: path), path: path)
+    }
+
+    static func read(path: String) throws(ConfigurationErrors) -> [UInt8] {
         do {
-            bytes = try File(path: path).readAll(limit: sizeLimit)
+            return try File(path: path).readAll(limit: sizeLimit)
         } catch let error as SystemError where error.code == EFBIG {
             throw ConfigurationErrors(path: path, "the file is larger than \(sizeLimit >> 20) MiB")
         } catch let error as SystemError {
@@ -50,7 +53,6 @@ package struct Configuration: Sendable, Equatable {
         } catch {
             throw ConfigurationErrors(path: path, "\(error)")
         }
-        return try parse(bytes, path: path)
     }
 
     /// Relative paths in the text are relative to `path`, which errors name as it is given.

@@ -30,6 +30,8 @@ struct FieldFinder {
     let findsEntities: Bool
     /// For records that are arrays.
     var columnNames: [String] = []
+    /// The members whose content is the record's own.
+    var wrappers = Series.wrappers
 
     func fields(of records: Series) -> [FoundField] {
         if records.isArrays { return columns(of: records) }
@@ -41,10 +43,10 @@ struct FieldFinder {
     }
 
     private func fields(at series: Series) -> [FoundField] {
-        let isWrapper = series.names.count == 1 && Series.wrappers.contains(series.names[0])
-        let own = series.names.count > 1 && Series.wrappers.contains(series.names[0]) ? 1 : 0
+        let isWrapper = series.names.count == 1 && wrappers.contains(series.names[0])
+        let own = series.names.count > 1 && wrappers.contains(series.names[0]) ? 1 : 0
         let wishes = [series.names.dropFirst(own), series.names[...]].map {
-            $0.map(\.withSignSpelled).joined(separator: "_")
+            $0.map { String($0.withSignSpelled.trimmingPrefix("@")) }.joined(separator: "_")
         }
         if isWrapper, series.isObjects, !series.memberNames.isEmpty { return series.members.flatMap { fields(at: $0) } }
         if series.isObjects, series.values.allSatisfy(\.isPoint) { return point(series, prefix: wishes[0] + "_") }
@@ -63,7 +65,8 @@ struct FieldFinder {
 
     /// The members of a dictionary are data, and columns for today's would miss tomorrow's.
     private static func areFields(_ members: [Series], of objects: Series) -> Bool {
-        guard (1...memberLimit).contains(members.count), !members.compactMap(\.names.last).lookLikeData else {
+        guard (1...memberLimit).contains(members.count), objects.isXML || !members.compactMap(\.names.last).lookLikeData
+        else {
             return false
         }
         let used = objects.values.reduce(0) { $0 + ($1.members?.count ?? 0) }
@@ -96,7 +99,11 @@ struct FieldFinder {
     }
 
     private func attribute(_ series: Series, wishes: [String]) -> FoundField {
-        FoundField(series: series, role: .attribute(TypeGuess(series.values, name: wishes[0])), wishes: wishes)
+        var field = FoundField(
+            series: series, role: .attribute(TypeGuess(series.values, name: wishes[0])), wishes: wishes)
+        // So that an element that comes only once is a list too.
+        if series.isXML, series.isArrays { field.series.path.steps.append(.everyElement) }
+        return field
     }
 }
 

@@ -9,7 +9,7 @@ struct KeyGuess {
     var doubt: String?
 
     private enum Rank: Comparable {
-        case id, ownID, dictionaryKey, code, link, otherID, name, shortText, time, text, weak
+        case id, ownID, dictionaryKey, code, link, otherID, name, shortText, time, text, weak, counter
     }
 
     private static let pairCandidateLimit = 8
@@ -41,6 +41,9 @@ struct KeyGuess {
             (fields, doubt) = ([first, second], "no one field is unique in the sample, but these two together are.")
             return
         }
+        if let (index, _) = order.first(where: { $0.1 == .counter }), isUnique([index]) {
+            (fields, doubt) = ([index], "only the serializer's counter is unique in the sample, and it may change.")
+        }
     }
 
     /// Its values as they would be stored, if every record has one that can be a key.
@@ -57,13 +60,14 @@ struct KeyGuess {
 
     private static func rank(_ field: FoundField, isFirst: Bool, _ entity: String) -> Rank {
         let (name, last) = (field.wishes[0].folded, field.wishes[0].nameWords.last ?? "")
+        if field.series.isCounter { return .counter }
         if field.series.path.root == .key { return .dictionaryKey }
         if field.series.path.steps.isEmpty || name == "id" { return .id }
         if ["uuid", "guid", "uid", "objectid", entity.folded + "id"].contains(name) { return .ownID }
         if ["key", "code", "slug", "sku", "isbn", "symbol", "number", "identifier", "sha"].contains(name) {
             return .code
         }
-        if ["url", "uri", "href", "self"].contains(name) { return .link }
+        if ["url", "uri", "href", "self", "link"].contains(name) { return .link }
         if ["id", "uuid", "key", "code"].contains(last) { return .otherID }
         if ["name", "username", "login", "email"].contains(name) { return .name }
         switch field.type?.type {

@@ -9,6 +9,8 @@ struct RecordList {
     var form: Form
     /// Of the member that holds it.
     var name: String?
+    /// The member that its format makes the key.
+    var id: String?
 
     var path: Path { Path(steps: steps + (form == .dictionary || form == .dictionaryOfArrays ? [.everyMember] : [])) }
 
@@ -58,17 +60,47 @@ struct ListFinder {
     /// The scalars outside any list.
     private var looseValues = 0
     private var hasEmptyList = false
+    /// The names of its elements are never data.
+    private let isXML: Bool
+
+    private init(isXML: Bool) { self.isXML = isXML }
+
+    /// The items of RSS or the entries of Atom, with the name of their key.
+    static func newsItems(in document: JSONLiteral) -> RecordList? {
+        let ways = [
+            (["rss", "channel", "item"], "guid"), (["feed", "entry"], "id"), (["RDF", "item"], "@rdf:about"),
+        ]
+        return ways.lazy.compactMap { names, id in
+            let steps = names.map { Path.Step.member(Array($0.utf8)) }
+            let isThere = document.value(at: names[0] == "rss" ? steps.dropLast() : steps) != nil
+            return isThere ? RecordList(steps: steps, form: .array, name: names.last, id: id) : nil
+        }.first
+    }
+
+    /// The lists of objects outside the `loaded` places, with their lengths.
+    static func otherLists(in value: JSONLiteral, at steps: [Path.Step] = [], beside loaded: [[Path.Step]])
+        -> [(path: Path, count: Int)]
+    {
+        guard !loaded.contains(steps), steps.count <= depthLimit * 2 else { return [] }
+        if let elements = value.elements, !loaded.contains(where: { $0.starts(with: steps) }) {
+            return elements.contains { $0.members != nil } ? [(Path(steps: steps), elements.count)] : []
+        }
+        let inElements = (value.elements ?? []).enumerated().map { (Path.Step.element($0), $1) }
+        let inMembers = (value.members ?? []).map { (Path.Step.member(Array($0.name.utf8)), $0.value) }
+        return (inElements + inMembers).flatMap { otherLists(in: $1, at: steps + [$0], beside: loaded) }
+    }
 
     /// The main list and then the others, longest first. Empty if the document holds no records.
-    static func lists(in document: JSONLiteral) -> [RecordList] {
-        var finder = ListFinder()
+    static func lists(in document: JSONLiteral, isXML: Bool) -> [RecordList] {
+        if isXML, let items = newsItems(in: document) { return [items] }
+        var finder = ListFinder(isXML: isXML)
         finder.visit(document, at: RecordList(form: .array))
         let ranked = finder.candidates.sorted { $0.count > $1.count }
         let (structured, scalars) = (ranked.filter { !$0.isScalars }, ranked.filter(\.isScalars))
         let single = singleRecord(in: document)
         let hasID = single.flatMap { document.value(at: $0.steps) }.map { Series([$0]).idMember != nil } == true
         if let main = structured.first(where: \.isUsual) ?? structured.first {
-            if let single, hasID, !main.isUsual, main.count < longList { return [single] }
+            if let single, hasID, !isXML, !main.isUsual, main.count < longList { return [single] }
             return [main.list] + structured.map(\.list).filter { $0.steps != main.list.steps }.prefix(listLimit - 1)
         }
         if !hasID, let main = scalars.first(where: { $0.isUsual || $0.count >= finder.looseValues }) {
@@ -98,7 +130,7 @@ struct ListFinder {
             looseValues += 1
             return
         }
-        if let form = Self.form(of: members, isRoot: place.steps.isEmpty) {
+        if !isXML, let form = Self.form(of: members, isRoot: place.steps.isEmpty) {
             let list = RecordList(steps: place.steps, form: form, name: place.name)
             let records = RecordList(form: form).records(in: value) ?? []
             let isScalars = records.allSatisfy { $0.value.scalarText != nil || $0.value == .null }
@@ -130,6 +162,11 @@ struct ListFinder {
         let (values, names) = (Series(members.map(\.value)), members.map(\.name))
         let isKeyedByData = names.lookLikeData
         guard members.count > 1 || isKeyedByData else { return nil }
+        if members.count == 1, names[0].first?.isNumber == false {
+            // `{"PVPC": […]}` names its list, however much that looks like a code.
+            let inner = [members[0].value] + (members[0].value.members ?? []).map(\.value)
+            if values.isArrays || inner.contains(where: { $0.elements?.first?.members != nil }) { return nil }
+        }
         if values.isArrays {
             let lengths = Set(members.map { $0.value.elements?.count })
             let items = values.spread

@@ -32,7 +32,10 @@ extension LoadDraft {
             conditions.append(.init(".", .flow([.init("not", .word("null"))])))
         }
         var input = Modeler.Input(records: [], name: name)
-        if Series(found.map(\.value)).isArrays {
+        if let id = list.id, found.allSatisfy({ ($0.value[id]?["#text"] ?? $0.value[id])?.keyText != nil }) {
+            input.id = id
+        }
+        if modeler.format != .csv, Series(found.map(\.value)).isArrays {
             input.columnNames = Self.columnNames(beside: list, in: documents[0], width: found[0].value.elements?.count)
             if input.columnNames.isEmpty, let header = Self.header(of: found.map(\.value)) {
                 input.columnNames = header

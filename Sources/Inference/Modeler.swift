@@ -20,7 +20,11 @@ struct Modeler {
 
     private(set) var entities: [EntityDraft] = []
     var tables = NamePool()
+    let format: Mapping.Format
+    private var kinds: KindIndex
     private var relationshipCount = 0
+
+    init(documents: [JSONLiteral], format: Mapping.Format) { (kinds, self.format) = (KindIndex(documents), format) }
 
     /// `isOwned` records have ids that count only within their `parent`.
     mutating func entity(
@@ -30,7 +34,8 @@ struct Modeler {
         let entity = EntityDraft(name: tables.claim([name] + (parent.map { ["\($0.name)_\(name)"] } ?? [])))
         entities.append(entity)
         let tree = isOwned || !input.dictionaryKeys.isEmpty ? nil : Tree(input.records)
-        let records = Series(tree?.records ?? input.records)
+        var records = Series(tree?.records ?? input.records)
+        records.isXML = format == .xml
         entity.memberNames = records.memberNames
         var fields = findFields(of: records, input, entity: entity, depth: depth)
         let id = input.id ?? tree?.id
@@ -60,7 +65,8 @@ struct Modeler {
         -> [FoundField]
     {
         let finder = FieldFinder(
-            findsEntities: depth < Self.depthLimit, columnNames: input.columnNames)
+            findsEntities: depth < Self.depthLimit, columnNames: input.columnNames,
+            wrappers: Series.wrappers.union([records.wrapper].compactMap(\.self)))
         var fields = finder.fields(of: records).filter { !input.omitted.contains($0.series.names.first ?? "") }
         for index in fields.indices where fields[index].type == nil {
             relationshipCount += 1
@@ -117,7 +123,7 @@ struct Modeler {
                 addShared(field, from: entity, to: entity, isOnly: false)
                 continue
             }
-            var input = Input(records: objects.values, name: field.series.names.last ?? "item", id: id)
+            let input = Input(records: objects.values, name: field.series.names.last ?? "item", id: id)
             if case .owned = field.role {
                 let child = self.entity(from: input, parent: entity, isOwned: true, depth: depth + 1)
                 let name = entity.claimRelationship(field.wishes, to: child, isToMany: true, tables: &tables)
@@ -141,13 +147,28 @@ struct Modeler {
                 objects.cells = both.cells
                 return true
             }
-            input.records = objects.values
-            let target = self.entity(from: input, parent: entity, depth: depth + 1)
+            let target = sharedEntity(for: objects, input, parent: entity, depth: depth + 1)
             let names = group.map { addShared($0, from: entity, to: target, isOnly: $0.wishes == field.wishes) }
             for (name, each) in zip(names, group) {
                 entity.addSource(of: name, path: each.series.path, nested: target.map)
             }
         }
+    }
+
+    private mutating func sharedEntity(for objects: Series, _ input: Input, parent: EntityDraft, depth: Int)
+        -> EntityDraft
+    {
+        let id = input.id ?? ""
+        if let known = kinds.entity(for: objects, id: id) {
+            // Its map has been written, and could not keep a further inverse from reading a member of that name.
+            for name in known.memberNames { _ = known.names.reserve(name) }
+            return known
+        }
+        var input = input
+        input.records = kinds.gather(objects, id: id)
+        let made = entity(from: input, parent: parent, depth: depth)
+        kinds.note(made, named: input.name, id: id, madeOf: input.records)
+        return made
     }
 
     /// Either end may have many, and a target goes when no record sends it any more.
@@ -173,33 +194,5 @@ struct Modeler {
 
     private static func overlap(_ left: Series, _ right: Series) -> Bool {
         !Set(left.values.map(\.keyText)).isDisjoint(with: right.values.map(\.keyText))
-    }
-}
-
-/// Records that hold more of their own kind, such as comments with replies.
-private struct Tree {
-    let id: String
-    /// The members that hold them.
-    let branches: Set<String>
-    /// At every depth.
-    private(set) var records: [JSONLiteral]
-
-    init?(_ roots: [JSONLiteral]) {
-        let top = Series(roots)
-        guard let id = top.idMember else { return nil }
-        let branches = top.members.filter { member in
-            let inner = member.spread
-            let recurs = ["children", "parent", "replies"].contains(member.names[0])
-            return inner.idMember == id && (recurs || inner.memberNames.contains(member.names[0]))
-                && inner.likeness(to: top) >= 0.5
-        }.map { $0.names[0] }
-        (self.id, self.branches, records) = (id, Set(branches), roots)
-        var index = 0
-        while index < records.count {
-            records += branches.flatMap { Series([records[index]]).member($0).spread.values }
-            index += 1
-        }
-        let all = Series(records)
-        guard !branches.isEmpty, all.idMember == id, all.agrees(on: id) else { return nil }
     }
 }

@@ -53,19 +53,4 @@ extension String {
         }
         return words.filter { !$0.isEmpty }
     }
-
-    /// By the regular rules of English. A wrong one only makes an odd name.
-    var singular: String {
-        if let irregular = ["people": "person", "children": "child", "movies": "movie"][self] { return irregular }
-        if count < 3 || ["ss", "us", "is", "series", "species", "news"].contains(where: hasSuffix) { return self }
-        if hasSuffix("ies") { return dropLast(3) + "y" }
-        if ["sses", "xes", "ches", "shes", "tuses"].contains(where: hasSuffix) { return String(dropLast(2)) }
-        return hasSuffix("s") ? String(dropLast()) : self
-    }
-
-    var plural: String {
-        if self == "person" { return "people" }
-        if hasSuffix("y"), dropLast().last.map("aeiou".contains) == false { return dropLast() + "ies" }
-        return self + (["s", "x", "ch", "sh"].contains(where: hasSuffix) ? "es" : "s")
-    }
 }

@@ -37,6 +37,7 @@ struct PagingClues {
     private static let moreNames = [
         "hasmore", "hasnextpage", "hasnext", "more", "moreavailable", "exceededtransferlimit",
     ]
+    private static let lastNames = ["islast", "islastpage", "last", "lastpage", "endofstream", "endofresults", "done"]
     private static let totalNames = [
         "total", "totalcount", "totalresults", "totalitems", "totalrecords", "totalelements", "totalentries",
         "totalrows", "totalsize", "numfound", "numbermatched", "odatacount", "hydratotalitems", "count",
@@ -46,16 +47,11 @@ struct PagingClues {
     private let list: RecordList
     private let records: [JSONLiteral]
     private var clues: [Clue] = []
-    /// From `links: [{rel: next, href: …}]`. Its place in that list varies, so no path can name it.
-    private var listedLink: HTTPURL?
 
     init(_ sample: Sample, list: RecordList) {
         (self.sample, self.list) = (sample, list)
         records = list.records(in: sample.document)?.map(\.value) ?? []
-        guard !sample.isNDJSON, list.form != .single else { return }
-        let links = (sample.document["links"] ?? sample.document["link"])?.elements ?? []
-        let next = links.first { ($0["rel"] ?? $0["relation"]) == .string("next") }
-        listedLink = (next?["href"] ?? next?["url"])?.keyText.flatMap { sample.url?.resolving($0) }
+        guard !sample.isBare, list.form != .single else { return }
         if list.steps == [.element(1)], let head = sample.document.value(at: [.element(0)]) {
             gather(head, at: [.element(0)], name: "")
         } else {
@@ -68,7 +64,7 @@ struct PagingClues {
     var showsMore: Bool {
         let inHeaders = ["X-Total-Count", "X-Total", "X-WP-Total"].compactMap { sample.headers[$0].flatMap { Int($0) } }
         return (inHeaders + [total?.value.wholeNumber ?? 0]).contains { $0 > records.count && !sample.isThinned }
-            || listedLink != nil
+            || isLast?.value == .boolean(false)
             || hasMore?.value == .boolean(true) || (number(Self.pageCountNames)?.value.wholeNumber ?? 0) > 1
     }
 
@@ -82,12 +78,17 @@ struct PagingClues {
             }
             styles.insert(contentsOf: byID, at: total == nil ? styles.prefix { $0.1 }.count : styles.count)
         }
+        // ArcGIS
+        if hasMore?.name == "exceededtransferlimit" {
+            styles.insert((.offset(.query("resultOffset"), start: 0), true), at: 0)
+        }
         // A null says least: it may be the echo of this request's own cursor.
         return (styles + emptyLinks.map { ($0, true) }).map { style, isShown in
             var pagination = Pagination()
             (pagination.style, pagination.hasMore, pagination.total) = (
                 style, hasMore.map { .flag($0.path) }, total?.path
             )
+            if hasMore == nil { pagination.isLast = isLast.map { .flag($0.path) } }
             return Proposal(pagination: pagination, isShown: isShown)
         }
     }
@@ -132,7 +133,7 @@ struct PagingClues {
     }
 
     private var counted: [(Pagination.Style, Bool)] {
-        let asked = [sample.url, listedLink].flatMap { $0?.parameters.map(\.name) ?? [] }
+        let asked = sample.url?.parameters.map(\.name) ?? []
         let (page, pageCount) = (number(Self.pageNames), number(Self.pageCountNames))
         let offset = number(Self.offsetNames).flatMap {
             $0.value.wholeNumber ?? 0 <= 1 || asked.contains($0.spelling) ? $0 : nil
@@ -164,6 +165,10 @@ struct PagingClues {
         named(Self.moreNames).first { $0.value == .boolean(true) || $0.value == .boolean(false) }
     }
 
+    private var isLast: Clue? {
+        named(Self.lastNames).first { $0.value == .boolean(true) || $0.value == .boolean(false) }
+    }
+
     /// A number that only counts this page is not a total. A thinned sample has lost count, and cannot tell.
     private var total: Clue? {
         let candidates = sample.isThinned ? [] : named(Self.totalNames)
@@ -183,10 +188,25 @@ struct PagingClues {
             let spelling = ["href", "url", "uri", "link"].contains(member.name) ? name : member.name
             if member.value.members != nil {
                 gather(member.value, at: steps, name: member.name)
-            } else if member.value.elements == nil {
+            } else if let links = member.value.elements {
+                if steps != list.steps { gatherNext(among: links, at: steps) }
+            } else {
                 clues.append(
                     Clue(name: spelling.folded, spelling: spelling, path: Path(steps: steps), value: member.value))
             }
+        }
+    }
+
+    /// In `links: [{rel: next, href: …}]` its place varies, so the path finds it by its `rel`.
+    private mutating func gatherNext(among links: [JSONLiteral], at steps: [Path.Step]) {
+        for relation in ["rel", "relation", "@rel"] {
+            guard let link = links.first(where: { $0[relation] == .string("next") }),
+                let target = link.members?.first(where: { ["href", "url", "uri"].contains($0.name.folded) })
+            else { continue }
+            let way: [Path.Step] = [
+                .match(member: Array(relation.utf8), text: Array("next".utf8)), .member(Array(target.name.utf8)),
+            ]
+            clues.append(Clue(name: "next", spelling: "next", path: Path(steps: steps + way), value: target.value))
         }
     }
 

@@ -11,6 +11,8 @@ struct PagingTrial {
         /// More records to learn from.
         var secondPage: Sample?
         var losesPages = false
+        /// Whether a page without records came without its list.
+        var omitsEmptyList = false
     }
 
     static let requestLimit = 16
@@ -66,7 +68,8 @@ struct PagingTrial {
             guard pagination.followsLinks, !pagination.rebases else { return nil }
             return Verdict(pagination: pagination, doubt: "the second page could not be fetched.")
         }
-        guard list.records(in: second.document) != nil, !repeatsSample(second),
+        let omitsList = list.records(in: second.document) == nil
+        guard !omitsList || isPageWithoutList(second), !repeatsSample(second),
             (try? advance(&walk, past: second, number: 2)) != nil
         else { return nil }
         var doubt = pagination.rebases ? "its links name another host, so only their path and query are used." : nil
@@ -80,7 +83,21 @@ struct PagingTrial {
                 doubt = "the URL asks for a later page, and this starts at the first."
             }
         }
-        return Verdict(pagination: pagination, doubt: doubt, secondPage: second)
+        return Verdict(
+            pagination: pagination, doubt: doubt, secondPage: second,
+            omitsEmptyList: omitsList && sample.format == .json)
+    }
+
+    /// It has no member that the first page lacks, as an error would.
+    private func isPageWithoutList(_ page: Sample) -> Bool {
+        let way = Array(list.steps.dropLast())
+        guard list.form == .array, !list.steps.isEmpty, let outer = page.document.value(at: way),
+            let usual = sample.document.value(at: way)
+        else { return false }
+        return outer.members?.allSatisfy {
+            usual[$0.name] != nil && $0.value.members == nil && $0.value.elements == nil
+        } == true
+            && page.document.value(at: list.steps) == nil && outer["error"]?.saysNo != false
     }
 
     /// Live records change between two requests, so they are compared by id where they have one.
@@ -131,7 +148,8 @@ extension Pagination {
             own = ("offset", entry(parameter) + (start == 0 ? [] : [.init("start", .word("\(start)"))]))
         }
         return .flow(
-            [.init("style", own.style)] + own.options + entry("has_more", hasMore?.path) + entry("total", total)
+            [.init("style", own.style)] + own.options + entry("has_more", hasMore?.path)
+                + entry("is_last", isLast?.path) + entry("total", total)
                 + (rebases ? [.init("rebase", .word("true"))] : []))
     }
 }

@@ -28,7 +28,10 @@ struct SampleSource {
     /// Of the file, where there is no URL.
     private(set) var path = ""
 
-    init(_ text: String, headers: [String]) throws(Failure) {
+    private var variables = NamePool()
+
+    init(_ text: String, headers: [String], takenVariables: [String]) throws(Failure) {
+        for name in takenVariables { _ = variables.reserve(name) }
         let scheme = text.prefix { $0 != ":" }.lowercased()
         let hasScheme = text.dropFirst(scheme.count).hasPrefix("://")
         guard hasScheme, scheme != "file" else {
@@ -128,9 +131,7 @@ struct SampleSource {
     }
 
     private mutating func hide(_ value: String, as label: String, _ meaning: String) -> Secret {
-        var pool = NamePool()
-        for secret in secrets { _ = pool.reserve(secret.variable) }
-        let variable = pool.claim(["\(name)_\(label)"]).uppercased()
+        let variable = variables.claim(["\(name)_\(label)"]).uppercased()
         secrets.append((variable, value, meaning))
         return .environment(variable)
     }

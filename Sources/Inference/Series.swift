@@ -14,6 +14,7 @@ struct Series {
     var names: [String] = []
     /// Without the nulls.
     var cells: [Cell] = []
+    var isXML = false
 
     var values: [JSONLiteral] { cells.map(\.value) }
 
@@ -30,7 +31,11 @@ struct Series {
                 let place = places[name] ?? all.count
                 if place == all.count {
                     places[name] = place
-                    all.append(Series(path: Path(steps: path.steps + [.member(name)]), names: names + [member.name]))
+                    // In XML, a field that meets an element reads its text.
+                    let isOwnText = isXML && member.name == "#text" && !path.steps.isEmpty
+                    let inner = Series(
+                        path: Path(steps: path.steps + [.member(name)]), names: names + [member.name], isXML: isXML)
+                    all.append(isOwnText ? Series(path: path, names: names, isXML: true) : inner)
                 }
                 if member.value != .null { all[place].cells.append((cell.row, member.value)) }
             }
@@ -58,7 +63,24 @@ struct Series {
         let wanted = Self.idNames + [(names.last ?? "").singular.folded + "id"]
         // `id` itself comes before `_id` and `@id`.
         let candidates = ["id"] + wanted.flatMap { name in first.map(\.name).filter { $0.folded == name } }
-        return candidates.first { name in cells.allSatisfy { $0.value[name]?.keyText != nil } }
+        return candidates.first { name in cells.allSatisfy { $0.value[name]?.keyText != nil } && !member(name).isCounter
+        }
+    }
+
+    /// A serializer numbers the objects of each response anew, so its `$id` says nothing of which record this is.
+    var isCounter: Bool { names.last == "$id" && values.allSatisfy { $0.wholeNumber != nil } }
+
+    /// The member that holds all that its objects say, as in `{kind, data}`.
+    var wrapper: String? {
+        guard isObjects, memberNames.count <= 4, idMember == nil, case let members = members,
+            let inner = members.first(where: \.isObjects), inner.cells.count == cells.count, let name = inner.names.last
+        else { return nil }
+        let others = members.filter { $0.names != inner.names }
+        guard others.allSatisfy({ $0.values.allSatisfy { $0.scalarText != nil } }), ![name].lookLikeData,
+            inner.values.allSatisfy({ $0["coordinates"] == nil }), !Array(inner.memberNames).lookLikeData
+        else { return nil }
+        let isLabelled = others.allSatisfy { ["kind", "type", "typename", "object"].contains($0.names.last?.folded) }
+        return isLabelled || ["data", "item", "record", "payload", "resource"].contains(name.folded) ? name : nil
     }
 
     /// Whether objects with the same id say the same, either anywhere or within each row.

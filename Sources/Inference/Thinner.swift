@@ -5,7 +5,7 @@ import SyncdModel
 /// Copies JSON or NDJSON, but of each long array or object only the first items and then every `stride`th.
 /// Arrays of one length keep the same positions, so parallel columns stay parallel.
 struct Thinner {
-    private static let keptWhole = 200
+    static let keptWhole = 200
 
     private let stride: Int
     /// How many items each open container has had. The first is the file, whose items are its lines.

@@ -58,7 +58,7 @@ struct TypeGuess {
             self.init(
                 isMeasure ? .real : .integer,
                 doubt: isMeasure ? "only whole numbers in the sample, but the name suggests fractions." : nil)
-        } else if Self.labels.contains(words.last ?? ""), Self.accepts(numbers, as: .integer) {
+        } else if Self.labels.contains(words.last ?? ""), Self.accepts(texts.map(JSONLiteral.string), as: .integer) {
             self.init(.integer, doubt: "written like fractions, but all are whole in the sample.")
         } else {
             self.init(
@@ -72,13 +72,15 @@ struct TypeGuess {
             self.init(.text)
             return
         }
-        if strings.allSatisfy({ $0.utf8.count == 10 }), Self.accepts(strings.map(JSONLiteral.string), as: .date) {
+        if strings.allSatisfy({
+            $0.utf8.count <= 30 && !$0.contains(":") && !$0.contains("(") && !$0.dropFirst(8).hasPrefix("T")
+        }), Self.accepts(strings.map(JSONLiteral.string), as: .date) {
             self.init(.date)
             return
         }
         let lacksOffset = strings.contains { text in
-            text.first?.isNumber == true && text.contains(":")
-                && !text.dropFirst(11).contains { $0.isLetter || $0 == "+" || $0 == "-" }
+            let clock = text.drop { $0 != ":" }
+            return !clock.isEmpty && !clock.contains { $0.isLetter && !"AaPpMm".contains($0) || $0 == "+" || $0 == "-" }
         }
         self.init(
             .timestamp, doubt: lacksOffset ? "times without an offset are read as UTC; `zone` names another." : nil)

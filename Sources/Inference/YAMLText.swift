@@ -1,3 +1,4 @@
+import SyncdConfiguration
 import SyncdModel
 
 /// YAML to be written, with its comments.
@@ -13,6 +14,18 @@ indirect enum YAMLText {
         }
 
         init(_ name: String, _ text: String, comment: String? = nil) { self.init(name, .text(text), comment: comment) }
+
+        /// Its own, and those inside it with the names of their entries.
+        var comments: [String] {
+            let inner: [Entry] =
+                switch value {
+                case .block(let entries), .flow(let entries): entries
+                case .items(let items): items.flatMap(\.self)
+                case .text, .word, .list: []
+                }
+            return [comment].compactMap(\.self)
+                + inner.flatMap { entry in entry.comments.map { "\(entry.name): \($0)" } }
+        }
     }
 
     /// Quoted if it has to be.
@@ -46,6 +59,13 @@ indirect enum YAMLText {
             default: return lead + [name + " " + entry.value.inline(isNested: false)]
             }
         }
+    }
+
+    static func part(_ entries: [Entry]) -> ConfigurationPart {
+        let inBraces = entries.flatMap { entry in
+            entry.comments.flatMap { comment($0) } + ["\(scalar(entry.name)): \(entry.value.inline()),"]
+        }
+        return ConfigurationPart(names: entries.map(\.name), lines: lines(entries), linesInBraces: inBraces)
     }
 
     /// Wrapped, and with nothing in it that could end the comment.

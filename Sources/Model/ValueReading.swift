@@ -4,6 +4,10 @@ package struct ValueReading: Sendable, Equatable {
         case epochSeconds, epochMilliseconds, epochMicroseconds
         /// In the manner of `strptime`.
         case pattern(String)
+        /// The first of these that reads the text. None is itself a list.
+        case anyOf([TimeFormat])
+
+        package var alternatives: [TimeFormat] { if case .anyOf(let formats) = self { formats } else { [self] } }
     }
 
     package var timeFormat: TimeFormat?

@@ -1,3 +1,4 @@
+import Foundation
 import SyncdTestSupport
 import Testing
 
@@ -13,5 +14,25 @@ struct InitTests {
         try await site.run("refresh", environment: ["ITEMS_TOKEN": "abcdef"])
         #expect(try await site.select("select id from user") == "6")
         try await site.run("init", "ftp://localhost/", status: 2)
+    }
+
+    @Test(arguments: [
+        "# Mine\nentities:\n    Item: {key: id, attributes: {id: integer}}  # one\n\n# Next\nfeeds:\n items: {url: UP/items, entity: Item}",
+        "feeds:\r\n  items: {url: UP/items, entity: Item}\r\nentities:\r\n  Item: {key: id, attributes: {id: integer}}\r\n",
+        "{\n  entities: {\n    Item: {key: id, attributes: {id: integer}}\n  },\n  feeds: {\n    items: {url: UP/items, entity: Item}\n  }\n}\n",
+    ])
+    func addKeepsEachLineAndRenamesWhatClashes(configuration: String) async throws {
+        let site = try Site(configuration)
+        func lines() throws -> [Substring] {
+            try String(contentsOfFile: site.config, encoding: .utf8).split(whereSeparator: \.isNewline)
+        }
+        let before = try lines()
+        try await site.run("init", site.upstream.url + "/items", "--add", status: 1)
+        #expect(try lines() == before)
+        site.serve(#"[{"id":1},{"id":2}]"#)
+        #expect(try await site.run("init", site.upstream.url + "/items", "--add").output == "")
+        #expect(try lines().difference(from: before).removals.isEmpty)
+        try await site.run("refresh")
+        #expect(try await site.select("select count(*) from Item, item_2") == "4")
     }
 }

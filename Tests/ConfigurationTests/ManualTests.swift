@@ -81,11 +81,10 @@ struct ManualTests {
 
     @Test func theLoaderTakesEachEncodingOfTheSchema() throws {
         let schema = try JSONLiteral(parsing: text(of: "config/syncd.schema.json"))
-        guard case .array(let names) = schema["definitions"]?["feed"]?["properties"]?["encoding"]?["enum"] else {
+        guard case .array(let names) = schema["definitions"]?["feed"]?["properties"]?["encoding"]?["examples"] else {
             throw Failure(.badValue, "the schema names no encodings")
         }
         for name in names { #expect(try load(shop("encoding: \(name)")).feeds[0].mapping.encoding != nil) }
-        #expect(Mapping.Encoding.allCases.allSatisfy { names.contains(.string($0.rawValue)) })
     }
 
     @Test func theManualNamesEveryKeyAndWord() throws {

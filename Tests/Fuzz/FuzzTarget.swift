@@ -2,7 +2,7 @@ import Foundation
 
 /// What `scripts/fuzz` can run. One program holds them all, and `$SYNCD_FUZZ` picks one.
 enum FuzzTarget: String {
-    case json, mapper, path, timestamp, grammar, link, configuration, placeholders
+    case json, mapper, csv, xml, nan, path, timestamp, grammar, link, configuration, placeholders
 
     static let chosen = FuzzTarget(rawValue: ProcessInfo.processInfo.environment["SYNCD_FUZZ"] ?? "")
 
@@ -10,6 +10,7 @@ enum FuzzTarget: String {
         switch self {
         case .json: fuzzJSON(input)
         case .mapper: try fuzzMapper(input)
+        case .csv, .xml, .nan: try fuzzFormat(rawValue, input)
         case .path: fuzzPath(input)
         case .timestamp: fuzzTimestamp(input)
         case .grammar: try fuzzGrammar(input)

@@ -54,7 +54,7 @@ let sampleConfiguration = Result {
 
 private let spoolDirectory = NSTemporaryDirectory()
 
-private struct Mapped: Equatable {
+struct Mapped: Equatable {
     var records: [[UInt8]] = []
     var summary: PageSummary?
     var failure: Failure.Code?
@@ -68,10 +68,12 @@ func fuzzMapper(_ input: [UInt8]) throws {
     for feed in configuration.feeds {
         let mapped = try map(input, feed: feed, model: configuration.model)
         // Spaces in front would hide the first bytes, which tell the encoding.
-        guard try UTF8Source(ArraySource(input)).encoding == .utf8, input.first != 0xef else { continue }
+        guard !input.prefix(2).contains(0), input.first ?? 0 < 0xef, !input.contains(UInt8(ascii: "<")) else {
+            continue
+        }
         let moved = try map([UInt8](repeating: 0x20, count: padding) + input, feed: feed, model: configuration.model)
         check(mapped == moved, "\(feed.name) maps something else after \(padding) spaces")
-        guard feed.mapping.format == nil, feed.mapping.encoding != .latin1 else { continue }
+        guard feed.mapping.format == nil, feed.mapping.encoding != .windows1252 else { continue }
         let isJSON = input.withSlice { (try? JSONDocument().read($0)) != nil }
         check(isJSON ? mapped.failure != .badDocument : mapped.failure != nil, "\(feed.name) misjudges the text")
     }
@@ -88,7 +90,7 @@ private func mapper(for feed: Feed, model: Model) throws -> PageMapper {
     return made
 }
 
-private func map(_ body: [UInt8], feed: Feed, model: Model) throws -> Mapped {
+func map(_ body: [UInt8], feed: Feed, model: Model) throws -> Mapped {
     let mapper = try mapper(for: feed, model: model)
     let spool = Spool(directory: spoolDirectory)
     var mapped = Mapped()

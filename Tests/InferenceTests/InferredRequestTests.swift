@@ -13,7 +13,7 @@ struct InferredRequestTests {
         let parameter: String
         /// The first record's index for a value of the parameter.
         var start: @Sendable (Int) -> Int = { $0 }
-        /// Members and headers, where NEXT is the next index, PAGE this page's number, and MORE a boolean.
+        /// Members and headers, where NEXT is the next index, PAGE this page's number, and MORE and LAST are booleans.
         var members = ""
         var header: (name: String, value: String)?
 
@@ -23,7 +23,8 @@ struct InferredRequestTests {
             func fill(_ text: String) -> String {
                 let ended = hasMore ? text : text.replacing(/'[^']*NEXT'/, with: "null")
                 return ended.replacing("NEXT", with: "\(first + 2)").replacing("PAGE", with: "\(first / 2 + 1)")
-                    .replacing("MORE", with: "\(hasMore)").replacing("'", with: "\"")
+                    .replacing("MORE", with: "\(hasMore)").replacing("LAST", with: "\(!hasMore)").replacing(
+                        "'", with: "\"")
             }
             let headers = header.flatMap { hasMore ? [$0.name: fill($0.value)] : nil } ?? [:]
             return .items(first..<min(first + 2, 5), fill(members), headers: headers)
@@ -66,8 +67,15 @@ struct InferredRequestTests {
             testDescription: "{style: offset, param: startAt, total: total}", parameter: "startAt",
             members: "'startAt':0,'total':5"),
         Style(
-            testDescription: "{style: offset, param: startIndex}", parameter: "startIndex",
+            testDescription: #"{style: next_url, path: "links[rel=next].href"}"#, parameter: "startIndex",
             members: "'links':[{'rel':'next','href':'?startIndex=NEXT'}]"),
+        Style(
+            testDescription: "{style: offset, param: resultOffset, has_more: exceededTransferLimit}",
+            parameter: "resultOffset",
+            members: "'exceededTransferLimit':MORE"),
+        Style(
+            testDescription: "{style: offset, param: startAt, is_last: isLast}", parameter: "startAt",
+            members: "'startAt':0,'isLast':LAST"),
         Style(testDescription: "{style: offset, param: skip, total: total}", parameter: "skip", members: "'total':5"),
     ]
 
@@ -84,6 +92,18 @@ struct InferredRequestTests {
         let inferred = try InferredFeed(server.url)
         #expect(try inferred.text.contains(words) && inferred.refresh() == [2], "\(inferred.text)")
         #expect(server.requests.count <= PagingTrial.requestLimit + 3)
+    }
+
+    @Test func aLastPageWithoutItsListIsAllowedFor() throws {
+        let server = try LoopbackServer {
+            $0.query["cursor"] == nil ? .items([1, 2], #""next_cursor":"a""#) : .json("{}")
+        }
+        let inferred = try InferredFeed(server.url)
+        #expect(try inferred.text.contains("absent_is_empty: true") && inferred.refresh() == [2], "\(inferred.text)")
+    }
+
+    @Test func aURLWithoutItsSchemeGetsAHint() {
+        #expect(#expect(throws: Failure.self) { try InferredFeed("api.example.com/items") }?.hint == MissingScheme.hint)
     }
 
     @Test func secretsBecomeVariablesThatSendTheSameRequest() throws {
@@ -135,9 +155,9 @@ struct InferredRequestTests {
                 Reply(headers: ["Content-Type": "application/json; charset=ISO-8859-1"], body: body)
             ])
             defer { withExtendedLifetime(server) {} }
-            return try InferredFeed(server.url).configuration.feeds[0].mapping.encoding?.rawValue
+            return try InferredFeed(server.url).configuration.feeds[0].mapping.encoding?.name
         }
-        #expect(encodings == ["utf-8", nil, nil])
+        #expect(encodings == ["UTF-8", nil, nil])
     }
 }
 

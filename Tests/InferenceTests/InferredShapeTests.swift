@@ -95,7 +95,57 @@ struct InferredShapeTests {
             1, 2),
     ]
 
-    @Test(arguments: shapes + fields + relationships) func theConfigurationWorksUnedited(each: Case) throws {
+    static let pitfalls = [
+        Case(
+            "{'$id':'1','data':[{'$id':'2','berthID':'B'},{'$id':'3','berthID':'C'}]}",
+            "thing[berthID](berthID:text id:text)", 2),
+        Case("[{'$id':'2','n':1},{'$id':'3','n':1}]", "thing[id](id:text n:integer)", 2),
+        Case(
+            "[{'kind':'t','data':{'id':1,'n':2}},{'kind':'t','data':{'id':2}}]",
+            "thing[id](id:integer kind:text n:integer)", 2),
+        Case("{'PVPC':[{'hour':'a'},{'hour':'b'}]}", "PVPC[hour](hour:text)", 2),
+        Case(
+            "[{'id':1,'tags':[{'id':7,'n':1}],'box':{'id':2,'tags':[{'id':8,'n':1.5}]}}]",
+            "thing[id](id:integer tags>tag* box>box) tag[id](id:integer n:real things>thing* boxes>box*) box[id](id:integer tags>tag* things>thing*)",
+            1, 2, 1),
+        Case("[{'id':1,'n':NaN},{'id':2,'n':1.5}]", "thing[id](id:integer n:real)", 2),
+    ]
+
+    static let formats = [
+        Case(
+            "Stops\n\nStop ID;Zip;Depth (m);Opened;Note;Wet\n1;01234;1.5;30.01.2022;;TRUE\n2;20500;;1.2.2022;;FALSE\n",
+            "thing[stop_id](stop_id:integer Zip:text Depth_m:real Opened:date Note:text Wet:boolean)", 2),
+        Case("id,2024\n\nid,a,a,b\n1,x,y,5\n2,x,y,5\n", "thing[id](id:integer b:integer)", 2),
+        Case("1,a\n2,a\n", "thing[column_0](column_0:integer column_1:text)", 2),
+        Case(
+            "<rss><channel><item><guid p='1'>7</guid><category>a</category><enclosure length='5'/></item></channel></rss>",
+            "item[guid](guid:text guid_p:integer category:json enclosure_length:integer)", 1),
+        Case(
+            "<feed><link/><link/><entry><id>a</id><title>1</title></entry></feed>", "entry[id](id:text title:text)", 1),
+        Case(
+            "<r id='1'><gauges><gauge code='A'><v u='m'>1.5</v></gauge><x/><gauge code='B'><v>2</v></gauge></gauges></r>",
+            "gauge[code](code:text v_u:text v:real)", 2),
+    ]
+
+    @Test func namesWhatItLeavesOut() throws {
+        let lists = try InferredFeed(document: #"{"data":[{"id":1}],"towns":[{"a":1}],"meta":{"sums":[{"n":1}]}}"#).text
+        #expect(lists.contains("`towns` (1), `meta.sums` (1)") && lists.contains("keep_history"))
+        #expect(try InferredFeed(document: "id,a,a\n1,x,y\n").text.contains(#"2 ("a"), 3 ("a")"#))
+    }
+
+    @Test func aPluralIsKeptOrMadeRight() {
+        let words = [
+            "analyses": "analysis", "caches": "cache", "statuses": "status", "cities": "city", "boxes": "box",
+            "people": "person",
+            "releases": "release", "prices": "price", "days": "day", "buses": "buses", "series": "series", "sys": "sys",
+            "leaves": "leaves", "pies": "pies", "matrices": "matrices", "alias": "alias", "heroes": "heroes",
+        ]
+        #expect(words.filter { $0.key.singular != $0.value } == [:])
+    }
+
+    @Test(arguments: shapes + fields + relationships + pitfalls + formats) func theConfigurationWorksUnedited(
+        each: Case
+    ) throws {
         let inferred = try InferredFeed(document: each.document)
         #expect(inferred.outline == each.outline)
         #expect(try inferred.refresh() == each.rows)

@@ -106,19 +106,3 @@ private let faults: [([UInt8], String)] =
     #expect([0, 1, 2].map { value.member($0)?.raw.string } == ["7", nil, #"[{"":4,"z":5}]"#])
     withExtendedLifetime(cursor) {}
 }
-
-@Test func textInEachEncodingReadsAsUTF8FromAnyOffset() throws {
-    let text = "[\"Zoë €😀😀\"]"
-    let little = text.utf16.flatMap { [UInt8($0 & 0xff), UInt8($0 >> 8)] }
-    let big = text.utf16.flatMap { [UInt8($0 >> 8), UInt8($0 & 0xff)] }
-    for bytes in [[0xef, 0xbb, 0xbf] + Array(text.utf8), [0xff, 0xfe] + little, [0xfe, 0xff] + big, little, big] {
-        for blockSize in [4, 6, 1024] {
-            let source = try UTF8Source(ArraySource(bytes), assumed: .windows1252, blockSize: blockSize)
-            for offset in [9, 0, 40, 3] {
-                #expect(try source.bytes(at: offset, upTo: 100) == Array(text.utf8.dropFirst(offset)))
-            }
-        }
-    }
-    let latin = try UTF8Source(ArraySource([0x22, 0xe9, 0x80, 0x9f, 0x22]), assumed: .windows1252)
-    #expect(try latin.bytes(at: 0, upTo: 100) == Array("\"é€Ÿ\"".utf8))
-}

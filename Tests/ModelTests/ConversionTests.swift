@@ -68,7 +68,7 @@ private let refused: [AttributeType: KeyValuePairs<String, String>] = [
         "1700000000": "`format`", #""03/04/2025""#: "`format`", "1700000000000": "epoch_ms",
         #""04032025""#: "%d%m%Y", "2025030410": #""%Y%m%d%H"` in the map, and if it counts seconds"#,
         #""2023-02-29T00:00:00Z""#: "does not exist", #""2025-01-01T24:00:01""#: "does not exist",
-        #""0000-01-01T00:00+01:00""#: "outside the years", #""2025-01-01T10:00 PST""#: "not a timestamp",
+        #""0000-01-01T00:00+01:00""#: "outside the years", #""2025-01-01T10:00 CET""#: "`zone`",
     ],
     .date: [#""2025-07-29T10:00:00Z""#: "more than a date", #""2025-13-01""#: "does not exist"],
 ]

@@ -15,9 +15,19 @@ private func utc(_ text: String, format: ValueReading.TimeFormat? = nil, zone: Z
         "1994-11-06T09:49:00 +0100", "1994-11-06T09:49+01", "19941106T084900Z", "1994-11-06 08:49:00 UTC",
         "1994-11-06T08:48:60Z", "Sun, 06 Nov 1994 08:49:00 GMT", "Sunday, 06-Nov-94 08:49:00 GMT",
         "Sun Nov  6 08:49:00 1994", "6 Nov 1994 09:49:00 +0100", "Sun Nov 06 08:49:00 +0000 1994",
-        "/Date(784111740000)/", "/Date(784111740000+0100)/",
+        "/Date(784111740000)/", "/Date(784111740000+0100)/", "1994/11/06 08:49", "6.11.1994 8:49:00",
+        "6 Nov 1994, 08:49",
+        "November 6, 1994 8:49 AM", "Sun, 06 Nov 1994 03:49:00 EST", "6 Nov 1994 03:49 -0500 (EST)",
+        "1994-11-06T09:49+01:00[Europe/Paris][u-ca=gregory]", "Sun Nov  6 00:49:00 PST 1994",
     ]
     #expect(spellings.filter { utc($0) != "1994-11-06T08:49:00.000000Z" } == [])
+}
+
+@Test func aDateThatCouldBeTwoDaysNeedsAFormat() {
+    let texts = [
+        "03/04/2025", "30/01/2022", "03-04-2025", "30.01.22", "01.30.2022", "1.2.20222", "2025-01-01 10:00 CET",
+    ]
+    #expect(texts.compactMap { utc($0) } == [])
 }
 
 @Test func formatsReadCountsAndPatterns() {
@@ -31,6 +41,9 @@ private func utc(_ text: String, format: ValueReading.TimeFormat? = nil, zone: Z
         (.pattern("%A, %B %e, %y at %I:%M %p"), "monday, MARCH 3, 25 at 12:30 AM", "2025-03-03T00:30:00.000000Z"),
         (.pattern("%Y%m%d%H%M%S.%f%z"), "20250403170509.25-01:30", "2025-04-03T18:35:09.250000Z"),
         (.pattern("%Y-%j"), "2024-366", "2024-12-31T00:00:00.000000Z"), (.pattern("%Y-%j"), "2025-366", nil),
+        (.anyOf([.pattern("%d/%m/%Y"), .pattern("%m/%d/%Y")]), "03/04/2025", "2025-04-03T00:00:00.000000Z"),
+        (.anyOf([.pattern("%d/%m/%Y"), .pattern("%m/%d/%Y")]), "12/25/2025", "2025-12-25T00:00:00.000000Z"),
+        (.anyOf([.pattern("%Y"), .epochSeconds]), "60", "1970-01-01T00:01:00.000000Z"),
         (.pattern("@%s"), "@-1", "1969-12-31T23:59:59.000000Z"),
     ]
     #expect(cases.map { utc($0.1, format: $0.0) } == cases.map(\.2))
@@ -68,6 +81,10 @@ private func utc(_ text: String, format: ValueReading.TimeFormat? = nil, zone: Z
         ("Europe/Berlin", "2025-03-30 03:00", "2025-03-30T01:00"),
         ("Europe/Berlin", "2025-10-26 02:30", "2025-10-26T00:30"),
         ("Europe/Berlin", "2025-10-26 03:00", "2025-10-26T02:00"),
+        // The abbreviation says which of the two, and is the zone's own before it is that of mail.
+        ("Europe/Berlin", "2025-10-26 02:30 CET", "2025-10-26T01:30"),
+        ("Asia/Shanghai", "2025-01-01 12:00 CST", "2025-01-01T04:00"),
+        ("Europe/Moscow", "2012-01-01 12:00 MSK", "2012-01-01T08:00"),
         // Past the file's table of changes, where its closing rule holds.
         ("America/Los_Angeles", "2100-03-14 01:59", "2100-03-14T09:59"),
         ("America/Los_Angeles", "2100-03-14 03:00", "2100-03-14T10:00"),

@@ -66,9 +66,7 @@ struct FeedReader {
             }
         }
         var mapping = builder.finish(loads: loads)
-        mapping.format = section[.format]?.choice()
-        mapping.encoding = section[.encoding]?.parsed(
-            as: "`utf-8` or `latin1` (UTF-16 needs no setting)", Mapping.Encoding.init(named:))
+        readFormat(into: &mapping)
         mapping.error = section[.error]?.pathTest()
         mapping.deleted = section[.deleted]?.pathTest(from: .record)
         mapping.nullIsEmpty = section[.nullIsEmpty]?.boolean() ?? false

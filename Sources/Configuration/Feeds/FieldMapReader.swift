@@ -104,7 +104,7 @@ struct FieldMapReader {
             }
         }
         var reading = ValueReading()
-        reading.timeFormat = options[.format]?.timeFormat()
+        reading.timeFormat = options[.format]?.timeFormats()
         reading.zone = options[.zone]?.zone()
         reading.trims = options[.trim]?.boolean() ?? false
         // Here even a bare `null` can only mean that word.

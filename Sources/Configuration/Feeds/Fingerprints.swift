@@ -49,7 +49,7 @@ struct Fingerprints {
                 })
         }
         // Stores keep the digest, and another spelling of these terms would have every feed fetched anew.
-        let encoding = mapping.encoding == .utf8 ? Term.text("utf-8") : (mapping.encoding == .latin1).term
+        let encoding = mapping.readingTerm
         let first = Term.of(
             request.location, request.method, request.headers, request.query, request.body, request.authentication,
             request.tls.certificate, request.emptyOn.sorted(), paging.style, paging.hasMore, paging.total,
@@ -113,6 +113,27 @@ extension JSONLiteral: Hashed {
     }
 }
 
+extension Mapping {
+    /// How a body becomes a document.
+    fileprivate var readingTerm: Term {
+        let charset = encoding == .utf8 ? "utf-8" : encoding == .windows1252 ? "1" : encoding?.name ?? ""
+        guard delimiter != nil || headerRow != nil || nanIsNull else { return charset.term }
+        return .of(charset, delimiter.map { Int($0) }, headerRow, nanIsNull)
+    }
+}
+
+extension ValueReading.TimeFormat: Hashed {
+    var term: Term {
+        switch self {
+        case .epochSeconds: .of("s")
+        case .epochMilliseconds: .of("ms")
+        case .epochMicroseconds: .of("us")
+        case .pattern(let pattern): .text(pattern)
+        case .anyOf(let formats): .of("any", formats)
+        }
+    }
+}
+
 extension Path: Hashed {
     var term: Term { .text(description) }
 }
@@ -138,14 +159,7 @@ extension FieldMap: Hashed {
             case .path(let path): path.term
             case .constant(let value): .of(value)
             }
-        let format: Term =
-            switch reading.timeFormat {
-            case nil: .of()
-            case .epochSeconds: .of("s")
-            case .epochMilliseconds: .of("ms")
-            case .epochMicroseconds: .of("us")
-            case .pattern(let pattern): .text(pattern)
-            }
+        let format = reading.timeFormat?.term ?? .of()
         return .of(
             origin, format, reading.zone?.name, reading.nulls, reading.trims, reading.thousands, reading.decimal, split,
             nested, hasOwnMap, by, creates)

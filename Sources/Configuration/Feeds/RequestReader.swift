@@ -69,7 +69,7 @@ struct RequestReader {
                     entry.report("the value of a header cannot hold a line break or a control character")
                 } else if folded == "accept-encoding", !Self.offersOnlyKnownCodings(text) {
                     entry.report(
-                        "syncd reads only `gzip`, `deflate` and `identity`. Without this header it asks for gzip")
+                        "syncd reads only `gzip`, `deflate`, `br`, `zstd` and `identity`. It asks for gzip by default")
                 }
             }
             return content.map { Setting(name: name, content: $0) }

@@ -39,6 +39,13 @@ extension Node {
         text("a time zone").flatMap { name in reporting { () throws(Failure) in try Zone(named: name) } }
     }
 
+    /// One format, or a list of them to try in order.
+    func timeFormats() -> ValueReading.TimeFormat? {
+        guard !items.isEmpty else { return expected("a time format, or a list of at least one") }
+        let formats = items.compactMap { $0.timeFormat() }
+        return formats.count > 1 ? .anyOf(formats) : formats.first
+    }
+
     func timeFormat() -> ValueReading.TimeFormat? {
         guard let text = text("a time format") else { return nil }
         switch EpochUnit(rawValue: text) {

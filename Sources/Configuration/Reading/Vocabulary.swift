@@ -44,6 +44,9 @@ enum FeedKey: String, Vocabulary {
     case maxPages = "max_pages"
     case maxTime = "max_time"
     case forEach = "for_each"
+    case delimiter
+    case headerRow = "header_row"
+    case nanIsNull = "nan_is_null"
     case form, secrets, zone, responses
     case absentIsEmpty = "absent_is_empty"
 }

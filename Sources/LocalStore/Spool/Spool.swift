@@ -28,7 +28,7 @@ package final class Spool: @unchecked Sendable {
     }
 
     @exclusivity(unchecked) package private(set) var bytes: SpillBuffer
-    private let directory: String
+    package let directory: String
     @exclusivity(unchecked) private var header = ByteBuffer()
     /// Where each page starts.
     private(set) var pageStarts: [Int] = []
@@ -77,6 +77,11 @@ package final class Spool: @unchecked Sendable {
 
     /// Lets the fetcher take secrets out of what the problems quote.
     package func rewordProblems(_ reword: (Problem) -> Problem) { problems = problems.map(reword) }
+
+    /// Lets the mapper place the problems of its last page, all at once.
+    package func rewordProblems(from index: Int, _ reword: ([Problem]) -> [Problem]) {
+        if index < problems.count { problems[index...] = reword(Array(problems[index...]))[...] }
+    }
 
     package var mark: Mark {
         Mark(offset: bytes.count, records: recordCount, rejected: rejected, cleared: cleared, problems: problems.count)

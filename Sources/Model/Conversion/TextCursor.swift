@@ -41,6 +41,12 @@ struct TextCursor {
         return true
     }
 
+    mutating func skip(past character: Unicode.Scalar) -> Bool {
+        guard let end = text[position...].firstIndex(of: UInt8(ascii: character)) else { return false }
+        position = end + 1
+        return true
+    }
+
     mutating func skipSpaces() {
         while next == 0x20 || next == 0x09 { position += 1 }
     }

@@ -35,6 +35,10 @@ extension ValueConverter {
             return Failure(.badValue, "\(shown) names a day or a time that does not exist")
         case .hasTimeOfDay:
             return Failure(.badValue, "\(shown) is more than a date", hint: "The type `timestamp` keeps the time too.")
+        case .unknownZone:
+            return Failure(
+                .badValue, "\(shown) has letters that are not the abbreviation of a known zone",
+                hint: "Name the zone that uses them with `zone` in the map, or say how it is written with `format`.")
         case .wrongType:
             return Failure(.badValue, "\(shown) is not \(expected)", hint: hint(for: scalar))
         }
@@ -51,8 +55,11 @@ extension ValueConverter {
             return "one of " + attribute.values.prefix(20).joined(separator: ", ")
                 + (attribute.values.count > 20 ? ", …" : "")
         case .timestamp, .date:
-            guard case .pattern(let pattern) = reading.timeFormat else { return "a \(attribute.type.rawValue)" }
-            return "a \(attribute.type.rawValue) in the format \"\(pattern)\""
+            let patterns = (reading.timeFormat?.alternatives ?? []).compactMap { format -> String? in
+                if case .pattern(let pattern) = format { "\"\(pattern)\"" } else { nil }
+            }
+            return "a \(attribute.type.rawValue)"
+                + (patterns.isEmpty ? "" : " in the format " + patterns.joined(separator: " or "))
         }
     }
 

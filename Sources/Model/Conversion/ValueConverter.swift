@@ -15,7 +15,7 @@ package struct Scalar {
 
 /// Why a scalar is not a value of a type. `ValueConverter.explain` puts it in words.
 package enum ConversionFault: Error, Sendable {
-    case wrongType, notWhole, ambiguousPoint, outOfRange, noSuchTime, hasTimeOfDay
+    case wrongType, notWhole, ambiguousPoint, outOfRange, noSuchTime, hasTimeOfDay, unknownZone
 }
 
 /// Turns the scalars of one field into stored values, without allocating. One thread uses it at a time.

@@ -1,15 +1,15 @@
 import SyncdBytes
 
 extension CivilTime {
-    /// Reads ISO 8601 or an HTTP date. The result may still not exist.
+    /// Reads ISO 8601, an HTTP date, or a date that can mean only one day. The result may still not exist.
     init?(_ text: ByteSlice) {
         var cursor = TextCursor(text)
         self.init()
-        if !readISO(&cursor) {
-            (self, cursor) = (CivilTime(), TextCursor(text))
-            guard readHTTPDate(&cursor) else { return nil }
-        }
-        guard cursor.isAtEnd else { return nil }
+        if readISO(&cursor), cursor.isAtEnd { return }
+        (self, cursor) = (CivilTime(), TextCursor(text))
+        if readHTTPDate(&cursor), cursor.isAtEnd { return }
+        (self, cursor) = (CivilTime(), TextCursor(text))
+        guard readPlainDate(&cursor), cursor.isAtEnd || readTimeOfDay(&cursor), cursor.isAtEnd else { return nil }
     }
 
     private mutating func readISO(_ cursor: inout TextCursor) -> Bool {
@@ -23,7 +23,51 @@ extension CivilTime {
         if cursor.isAtEnd { return hasDashes }
         guard cursor.take("T") || cursor.take(" ") || cursor.take("t"), readClock(&cursor) else { return false }
         cursor.skipSpaces()
-        offset = cursor.offset()
+        guard readZone(&cursor) else { return true }
+        // RFC 9557 adds the likes of `[Europe/Paris]`, which do not change the moment.
+        while cursor.take("[") {
+            guard cursor.skip(past: "]") else { return false }
+        }
+        return true
+    }
+
+    /// `2022/01/30`, `30.01.2022`, `30 Jan 2022` or `January 30, 2022`. With slashes, only a leading year is certain.
+    private mutating func readPlainDate(_ cursor: inout TextCursor) -> Bool {
+        if cursor.weekday() { _ = cursor.take(",") }
+        cursor.skipSpaces()
+        var parts: (year: Int?, month: Int?, day: Int?)
+        if let year = cursor.number(digits: 4...4) {
+            guard cursor.take("/"), let month = cursor.number(digits: 1...2), cursor.take("/") else { return false }
+            parts = (year, month, cursor.number(digits: 1...2))
+        } else if let month = cursor.month() {
+            guard cursor.take(" "), let day = cursor.number(digits: 1...2) else { return false }
+            _ = cursor.take(",")
+            parts = (cursor.take(" ") ? cursor.number(digits: 4...4) : nil, month, day)
+        } else {
+            parts = (nil, nil, cursor.number(digits: 1...2))
+            let mark = Unicode.Scalar(cursor.next)
+            guard mark == "." || mark == " " || mark == "-", cursor.take(mark) else { return false }
+            parts.month = mark == "." ? cursor.number(digits: 1...2) : cursor.month()
+            parts.year = cursor.take(mark) ? cursor.number(digits: 4...4) : nil
+        }
+        guard case (let year?, let month?, let day?) = parts else { return false }
+        (self.year, self.month, self.day) = (year, month, day)
+        return true
+    }
+
+    /// What follows such a date: `14:05`, `9:05:30` or `2:05 PM`, and perhaps a zone.
+    private mutating func readTimeOfDay(_ cursor: inout TextCursor) -> Bool {
+        _ = cursor.take(",")
+        guard cursor.take(" "), let hour = cursor.number(digits: 1...2), cursor.next == UInt8(ascii: ":"),
+            readClock(after: hour, &cursor)
+        else { return false }
+        cursor.skipSpaces()
+        if case let isAfternoon = cursor.take(word: "pm"), isAfternoon || cursor.take(word: "am") {
+            guard (1...12).contains(hour) else { return false }
+            self.hour = hour % 12 + (isAfternoon ? 12 : 0)
+            cursor.skipSpaces()
+        }
+        _ = readZone(&cursor)
         return true
     }
 
@@ -35,7 +79,7 @@ extension CivilTime {
             cursor.skipSpaces()
             guard let day = cursor.number(digits: 1...2), cursor.take(" "), readClock(&cursor) else { return false }
             cursor.skipSpaces()
-            offset = cursor.offset() ?? 0
+            if !readZone(&cursor) { offset = 0 }
             cursor.skipSpaces()
             guard let year = cursor.number(digits: 4...4) else { return false }
             (self.year, self.month, self.day) = (year, month, day)
@@ -47,12 +91,17 @@ extension CivilTime {
         else { return false }
         (self.year, self.month, self.day) = (year, month, day)
         cursor.skipSpaces()
-        offset = cursor.offset()
-        return true
+        guard readZone(&cursor) else { return true }
+        // Mail may add a comment, as in `-0500 (EST)`.
+        return !cursor.take(word: " (") || cursor.skip(past: ")")
     }
 
     private mutating func readClock(_ cursor: inout TextCursor) -> Bool {
         guard let hour = cursor.number(digits: 2...2) else { return false }
+        return readClock(after: hour, &cursor)
+    }
+
+    @inline(__always) private mutating func readClock(after hour: Int, _ cursor: inout TextCursor) -> Bool {
         let hasColons = cursor.take(":")
         guard let minute = cursor.number(digits: 2...2) else { return false }
         (self.hour, self.minute) = (hour, minute)

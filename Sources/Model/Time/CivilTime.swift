@@ -9,6 +9,8 @@ struct CivilTime {
     var microsecond = 0
     /// Seconds ahead of UTC, if the text says.
     var offset: Int?
+    /// Where the text names its zone in place of an offset.
+    var abbreviation: ZoneAbbreviation?
 
     init() {}
 

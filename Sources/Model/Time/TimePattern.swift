@@ -112,6 +112,7 @@ package struct TimePattern: Sendable {
                     seconds / 3600, seconds / 60 % 60, seconds % 60, 0
                 )
                 return true
+            case "Z": return time.readZone(&cursor)
             default:
                 time.offset = cursor.offset()
                 return time.offset != nil

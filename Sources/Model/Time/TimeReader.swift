@@ -6,6 +6,8 @@ package struct TimeReader {
     private var epochPower: Int?
     private var pattern: TimePattern?
     private let zone: Zone?
+    /// For a list of formats, a reader for each.
+    private var alternatives: [TimeReader] = []
 
     package init(_ reading: ValueReading) {
         zone = reading.zone
@@ -14,11 +16,20 @@ package struct TimeReader {
         case .epochMilliseconds: epochPower = 3
         case .epochMicroseconds: epochPower = 0
         case .pattern(let text): pattern = try? TimePattern(text)
+        case .anyOf(let formats):
+            alternatives = formats.map { format in
+                var single = reading
+                single.timeFormat = format
+                return TimeReader(single)
+            }
         case nil: break
         }
     }
 
     package func moment(of text: ByteSlice) throws(ConversionFault) -> Int64 {
+        guard alternatives.isEmpty else {
+            return try first { (each) throws(ConversionFault) in try each.moment(of: text) }
+        }
         if let counted = try count(in: text) { return try inRange(counted) }
         let time = try civilTime(of: text)
         let local = time.secondsSince1970
@@ -28,6 +39,9 @@ package struct TimeReader {
 
     /// Midnight UTC of the day that the text names. It must say no more than the day.
     func midnight(of text: ByteSlice) throws(ConversionFault) -> Int64 {
+        guard alternatives.isEmpty else {
+            return try first { (each) throws(ConversionFault) in try each.midnight(of: text) }
+        }
         var local: Int64
         if let counted = try count(in: text) {
             local = try inRange(counted)
@@ -39,6 +53,19 @@ package struct TimeReader {
         }
         guard local % 86_400_000_000 == 0 else { throw .hasTimeOfDay }
         return try inRange(local)
+    }
+
+    /// If none reads the text, the fault is that of the first whose shape it has.
+    private func first(_ read: (TimeReader) throws(ConversionFault) -> Int64) throws(ConversionFault) -> Int64 {
+        var fault = ConversionFault.wrongType
+        for alternative in alternatives {
+            do {
+                return try read(alternative)
+            } catch {
+                if fault == .wrongType { fault = error }
+            }
+        }
+        throw fault
     }
 
     /// A number under an epoch format, or the milliseconds in `/Date(836438400000+0100)/`, whose offset is a remark.
@@ -56,8 +83,13 @@ package struct TimeReader {
     }
 
     private func civilTime(of text: ByteSlice) throws(ConversionFault) -> CivilTime {
-        guard let time = pattern == nil ? CivilTime(text) : pattern?.read(text) else { throw .wrongType }
+        guard var time = pattern == nil ? CivilTime(text) : pattern?.read(text) else { throw .wrongType }
         guard time.exists else { throw .noSuchTime }
+        if let name = time.abbreviation {
+            // The zone's own comes first: in Shanghai, CST is not Chicago's time.
+            time.offset = zone?.offset(of: name, atLocal: time.secondsSince1970) ?? name.offsetInMail
+            guard time.offset != nil else { throw .unknownZone }
+        }
         return time
     }
 

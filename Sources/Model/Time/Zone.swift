@@ -11,6 +11,8 @@ package struct Zone: Sendable, Equatable {
     private var offsets = [0]
     /// For the time after the last transition.
     private var rule: ZoneRule?
+    /// What each abbreviation has meant in this zone, the latest last.
+    private var meanings: [ZoneAbbreviation: [Int]] = [:]
 
     /// Reads a zone such as `America/Los_Angeles`. Fails with `bad_value`.
     package init(named name: String) throws(Failure) {
@@ -49,6 +51,13 @@ package struct Zone: Sendable, Equatable {
         return offset(atUTC: seconds - after) == after ? after : before
     }
 
+    /// Nil if the zone has never used it. Moscow's `MSK`, for one, has stood for several offsets.
+    func offset(of abbreviation: ZoneAbbreviation, atLocal seconds: Int) -> Int? {
+        guard let known = meanings[abbreviation] else { return nil }
+        let usual = offset(atLocal: seconds)
+        return known.contains(usual) ? usual : known.last
+    }
+
     /// RFC 8536: a block with 32-bit times, the same again with 64-bit times, then the rule on a line of its own.
     private mutating func read(file: ByteSlice) -> Bool {
         var reader = ByteReader(file)
@@ -66,11 +75,17 @@ package struct Zone: Sendable, Equatable {
         var times = ByteReader(reader.take(changes * timeWidth))
         let typeIndexes = reader.take(changes)
         let records = reader.take(types * 6)
-        _ = reader.take(letters + leaps * (timeWidth + 4) + flags)
+        let names = reader.take(letters)
+        _ = reader.take(leaps * (timeWidth + 4) + flags)
         guard !reader.isDamaged, types > 0, typeIndexes.allSatisfy({ $0 < types }) else { return false }
         guard timeWidth == 8 else { return true }
         transitions = (0..<changes).map { _ in Int((times.littleEndian() as Int64).byteSwapped) }
         offsets = ([0] + typeIndexes).map { Int((records.load(at: Int($0) * 6) as Int32).byteSwapped) }
+        for (type, offset) in zip([0] + typeIndexes, offsets) {
+            let name = names.dropFirst(Int(records[Int(type) * 6 + 5])).prefix { $0 != 0 }
+            meanings[ZoneAbbreviation(name), default: []].removeAll { $0 == offset }
+            meanings[ZoneAbbreviation(name), default: []].append(offset)
+        }
         return true
     }
 

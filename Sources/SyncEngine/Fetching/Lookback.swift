@@ -17,6 +17,13 @@ enum Lookback {
     }
 
     private static func earlier(_ text: String, by span: Int64, format: ValueReading.TimeFormat?) -> String? {
+        if case .anyOf(let formats) = format {
+            var reading = ValueReading()
+            return formats.first { each in
+                reading.timeFormat = each
+                return Timestamp.parse(text, reading: reading) != nil
+            }.flatMap { earlier(text, by: span, format: $0) }
+        }
         if case .pattern(let pattern) = format { return earlier(text, by: span, pattern: pattern) }
         if text.hasPrefix("/Date(") {
             let digits = text.dropFirst(6).prefix { $0.isNumber }

@@ -3,7 +3,7 @@ import SyncdModel
 /// What to request for a feed, and within which limits. File paths are absolute.
 package struct RequestOptions: Sendable, Equatable {
     /// The content codings that syncd can undo.
-    package static let compressions = ["gzip", "x-gzip", "deflate"]
+    package static let compressions = ["gzip", "x-gzip", "deflate", "br", "zstd"]
 
     package enum Location: Sendable, Equatable {
         case http(Template)

@@ -32,16 +32,18 @@ final class ResponseJudge {
     private let now: Int64
     private let directory: String
     private let cancellation: Cancellation
-    private let filters: [[Filter]]
-    private let names: NameTable
 
     init(feed: Feed, model: Model, now: Int64, directory: String, cancellation: Cancellation) {
         (self.feed, self.model, self.now, self.directory, self.cancellation) = (
             feed, model, now, directory, cancellation
         )
-        var selectors = SelectorSet()
-        filters = feed.responses.map { $0.conditions.map { Filter($0, selectors: &selectors) } }
-        names = selectors.finish()
+    }
+
+    /// The conditions of each rule, for documents that are or are not a `LooseTree`.
+    private func conditions(isLoose: Bool) -> (filters: [[Filter]], names: NameTable) {
+        var selectors = SelectorSet(dialect: Dialect(isLoose: isLoose))
+        let filters = feed.responses.map { $0.conditions.map { Filter($0, selectors: &selectors) } }
+        return (filters, selectors.finish())
     }
 
     /// Nil if the status decides.
@@ -74,7 +76,7 @@ final class ResponseJudge {
         guard !candidates.isEmpty else { return best }
         // A body that cannot be read fits no `when`.
         try? forEachDocument(in: download, paths: candidates.flatMap { rules[$0].conditions.map(\.path.steps) }) {
-            frame in
+            frame, filters in
             let fitting = candidates.first { filters[$0].hold(in: frame) }
             best = [best, fitting].compactMap(\.self).min()
         }
@@ -82,19 +84,25 @@ final class ResponseJudge {
     }
 
     /// In NDJSON each line is a document.
-    private func forEachDocument(in download: Download, paths: [[Path.Step]], _ body: (Frame) -> Void) throws {
+    private func forEachDocument(in download: Download, paths: [[Path.Step]], _ body: (Frame, [[Filter]]) -> Void)
+        throws
+    {
         var mapping = feed.mapping
         // A refusal is seldom in the format of the records.
-        if !download.head.isSuccess { mapping.format = .json }
-        let text = try PageText(download.page, mapping: mapping, cancellation: cancellation)
+        if !download.head.isSuccess { mapping.format = nil }
+        let prefixed = Path.prefixedNames(among: paths.flatMap(\.self))
+        let text = try PageText(
+            download.page, mapping: mapping, prefixedNames: prefixed, directory: directory, cancellation: cancellation)
+        let (filters, names) = conditions(isLoose: text.isLoose)
         let (cursor, extract, frame) = (JSONCursor(text, isLineBound: text.isNDJSON), JSONDocument(), Frame())
         defer { withExtendedLifetime(extract) {} }
         var outline = Outline()
+        outline.isLoose = text.isLoose
         while try !cursor.isAtEnd() {
             try outline.read(paths, from: cursor)
             try cursor.endDocument()
             frame.item = .json(try extract.read(outline.text.slice, keeping: names))
-            body(frame)
+            body(frame, filters)
         }
     }
 

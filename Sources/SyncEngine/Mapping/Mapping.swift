@@ -3,22 +3,7 @@ import SyncdModel
 
 /// How a feed's documents become records.
 package struct Mapping: Sendable, Equatable {
-    package enum Format: String, Sendable, CaseIterable { case json, ndjson }
-
-    package enum Encoding: String, Sendable, CaseIterable {
-        case utf8 = "utf-8"
-        /// Read as Windows-1252, as browsers do.
-        case latin1
-
-        /// Takes the usual names, whatever their case and hyphens.
-        package init?(named name: String) {
-            switch name.lowercased().filter({ $0 != "-" && $0 != "_" }) {
-            case "utf8", "utf8sig": self = .utf8
-            case "latin1", "iso88591", "windows1252", "cp1252": self = .latin1
-            default: return nil
-            }
-        }
-    }
+    package enum Format: String, Sendable, CaseIterable { case json, ndjson, csv, xml }
 
     package var loads: [Load]
     /// Loads and relationships name a map by its index here, so a tree's map can name itself.
@@ -28,7 +13,11 @@ package struct Mapping: Sendable, Equatable {
     /// Nil to go by content type or extension.
     package var format: Format?
     /// Nil to go by the `charset`. A byte order mark, or the zeros of UTF-16, outrank both.
-    package var encoding: Encoding?
+    package var encoding: Charset?
+    /// For CSV. Each is nil to go by the text, and the row 0 means that there is no header.
+    package var delimiter: UInt8?
+    package var headerRow: Int?
+    package var nanIsNull = false
     package var error: PathTest?
     package var nullIsEmpty = false
     package var absentIsEmpty = false

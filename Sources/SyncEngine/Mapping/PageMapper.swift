@@ -18,7 +18,13 @@ extension Failure.Code {
 /// A page is read once for each load. If `error`, paging or `$parent` reads the document, a quicker pass comes first.
 package final class PageMapper {
     private let feed: Feed
-    private let plan: FeedPlan
+    private let makePlan: (Dialect) -> FeedPlan
+    /// It is made anew when a page needs another dialect.
+    private var plan: FeedPlan
+    private var dialect = Dialect()
+    private var earlierUsage = PathUsage()
+    private let wantedColumns: WantedColumns
+    private let prefixedNames: Set<String>
     private let parentColumns: [Column]
     private let noCursorYet: GreatestCursor?
     private let cancellation: Cancellation?
@@ -36,7 +42,9 @@ package final class PageMapper {
         self.cancellation = cancellation
         var whole = feed
         whole.mapping = feed.mapping.completed(in: model)
-        plan = FeedPlan(feed: whole, model: model, now: now, wanted: wanted)
+        makePlan = { [whole] in FeedPlan(feed: whole, model: model, now: now, wanted: wanted, dialect: $0) }
+        let plan = makePlan(Dialect())
+        (self.plan, wantedColumns, prefixedNames) = (plan, plan.wantedColumns, plan.prefixedNames)
         parentColumns = feed.forEach.map { model.columns(of: $0.entity) } ?? []
         noCursorYet = feed.incremental.map {
             GreatestCursor(reading: feed.cursorReading, now: now, notesLeast: $0.isNewestFirst)
@@ -47,14 +55,19 @@ package final class PageMapper {
         var usage = plan.selectors.usage
         usage.fields += plan.lists.map(\.recordsPath)
         usage.keys = plan.lists.map(\.keys)
+        usage.merge(earlierUsage)
         return usage
     }
 
     /// The caller begins the page and ends the part. A failure's message starts with the page's label.
     package func map(_ page: Page, into spool: Spool) throws(Failure) -> PageSummary {
         var text: PageText?
+        let problemsBefore = spool.problems.count
+        defer { spool.rewordProblems(from: problemsBefore) { text?.placing($0, label: page.label) ?? $0 } }
         do {
-            let opened = try PageText(page, mapping: feed.mapping, cancellation: cancellation)
+            let opened = try PageText(
+                page, mapping: feed.mapping, prefixedNames: prefixedNames, directory: spool.directory,
+                cancellation: cancellation)
             text = opened
             return try map(page, text: opened, into: spool)
         } catch {
@@ -62,14 +75,21 @@ package final class PageMapper {
             var failure =
                 (error as? JSONError).flatMap { text?.failure(for: $0) } ?? error as? Failure
                 ?? Failure((error as? SystemError)?.isDiskFull == true ? .diskFull : .store, "\(error)")
+            if let rejection = error as? Rejection, let problem = text?.placing([rejection.problem], label: nil).first {
+                failure = Failure(
+                    .rejected,
+                    "a record was rejected under `on_reject: fail`, at \(problem.path ?? "."): \(problem.message)")
+            }
             if let label = page.label { failure.message = "\(label): \(failure.message)" }
             throw failure
         }
     }
 
     private func map(_ page: Page, text: PageText, into spool: Spool) throws -> PageSummary {
+        let table = text.format == .csv ? try CSVTable(text.decoded, mapping: feed.mapping, wanted: wantedColumns) : nil
+        adopt(Dialect(spellings: try table?.header.spellings(of: wantedColumns) ?? [:], isLoose: text.isLoose))
         let cursor = JSONCursor(text, isLineBound: text.isNDJSON)
-        if !text.isNDJSON, try cursor.isAtEnd() { throw Failure(.badDocument, "the body is empty") }
+        if text.format == .json, try cursor.isAtEnd() { throw Failure(.badDocument, "the body is empty") }
         outermost.item = try page.parent.map { .json(try row(of: $0)) }
         let mapper = RecordMapper(
             plans: plan.plans, spool: spool, policy: feed.policy, label: page.label, cancellation: cancellation)
@@ -85,9 +105,10 @@ package final class PageMapper {
         var found: [Path: JSONLiteral] = [:]
         var hasMore: Bool?
         if finders.count == 1, finders[0].readsLines, plan.outlinePaths.isEmpty { try finders[0].readLines() }
+        if let table { try listing.add(rowsOf: table, to: plan.lists, names: plan.names) }
         // In NDJSON each line is a document.
         var line = 0
-        while try !cursor.isAtEnd() {
+        while table == nil, try !cursor.isAtEnd() {
             let start = cursor.place
             if !plan.outlinePaths.isEmpty {
                 try readOutline(from: cursor, found: &found)
@@ -96,6 +117,9 @@ package final class PageMapper {
                 }
                 if !plan.pagingFilters.isEmpty { hasMore = outlineSaysMore() }
             }
+            try text.checkRoot(
+                records: plan.lists[0].records, fieldNames: wantedColumns.all,
+                isFormatStated: feed.mapping.format != nil)
             for finder in finders {
                 cursor.seek(to: start)
                 mapper.path.removeAll()
@@ -112,6 +136,12 @@ package final class PageMapper {
         }
         (summary.found, summary.hasMore, summary.isKeyless) = (found, hasMore, listing.endPage())
         return summary
+    }
+
+    private func adopt(_ wanted: Dialect) {
+        guard wanted != dialect else { return }
+        (earlierUsage, dialect, plan) = (usage, wanted, makePlan(wanted))
+        outline.isLoose = wanted.isLoose
     }
 
     private func readOutline(from cursor: JSONCursor, found: inout [Path: JSONLiteral]) throws {

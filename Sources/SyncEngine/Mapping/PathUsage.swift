@@ -27,6 +27,7 @@ package struct PathUsage: Sendable, Equatable {
     package init() {}
 
     package mutating func merge(_ other: PathUsage) {
+        if other.keys.isEmpty { return }
         guard !keys.isEmpty else {
             self = other
             return

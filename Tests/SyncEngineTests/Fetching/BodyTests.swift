@@ -30,6 +30,7 @@ struct BodyTests {
         let (whole, gzip) = (Self.document, Self.packed(Self.document))
         let cases = [
             ("gzip", gzip), ("identity", gzip), ("gzip", Self.packed(gzip)), ("UTF-8", whole),
+            ("gzip", gzip + [0, 0, 0]),
             ("GZIP", Self.packed(whole.prefix(1 << 17)) + Self.packed(whole.dropFirst(1 << 17))),
             ("deflate", Self.packed(whole, windowBits: 15)), ("deflate", Self.packed(whole, windowBits: -15)),
         ]
@@ -43,7 +44,7 @@ struct BodyTests {
         let gzip = Self.packed(Self.document)
         let cases: [(String, [UInt8])] = [
             ("gzip", gzip.dropLast()), ("gzip", gzip.dropLast(8) + [0, 0, 0, 0] + gzip.suffix(4)), ("gzip", []),
-            ("gzip", gzip + gzip.prefix(12)), ("identity", gzip.dropLast(8)), ("br", gzip),
+            ("gzip", gzip + gzip.prefix(12)), ("identity", gzip.dropLast(8)), ("br", gzip), ("gzip", gzip + [0, 1]),
         ]
         for (coding, body) in cases {
             let bench = try FetchBench(replies: [Reply(headers: ["Content-Encoding": coding], body: body)])

@@ -27,11 +27,11 @@ struct RequestTests {
         #expect(bench.targets.count == 1)
     }
 
-    @Test(arguments: ["br", "zstd"])
+    @Test(arguments: ["compress"])
     func aCodingThatWasNotOfferedIsNamedAndNotRetried(coding: String) throws {
         let bench = try FetchBench("retries: 3", replies: [.items([1], headers: ["Content-Encoding": coding])])
         let failure = try #require(try bench.failure())
-        #expect(failure.code == .compression && failure.message.contains("compressed with \(coding)"))
+        #expect(failure.code == .compression && failure.message.contains("compressed with `\(coding)`"))
         #expect(bench.server.requests.map { $0.headers["accept-encoding"] } == ["gzip"])
     }
 

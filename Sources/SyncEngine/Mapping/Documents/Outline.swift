@@ -9,6 +9,8 @@ struct Outline: ~Copyable {
 
     private(set) var text = ByteBuffer()
     private var name = ByteBuffer()
+    /// Whether the document is a `LooseTree`.
+    var isLoose = false
 
     /// Passes the cursor's next value.
     mutating func read(_ paths: [[Path.Step]], from cursor: JSONCursor) throws {
@@ -18,6 +20,7 @@ struct Outline: ~Copyable {
 
     private mutating func copy(_ paths: [ArraySlice<Path.Step>], from cursor: JSONCursor) throws {
         let kind = try cursor.peek()
+        let paths = isLoose && kind == .object ? paths.flatMap(LooseTree.paths(forOne:)) : paths
         if paths.contains(where: \.isEmpty) || kind != .array && kind != .object {
             return text.append(try cursor.readText())
         }
@@ -57,6 +60,7 @@ struct Outline: ~Copyable {
             let inner = paths.filter { path in
                 guard case .member(let wanted)? = path.first else { return path.first == .everyMember }
                 return decoded?.elementsEqual(wanted) == true
+                    || isLoose && LooseTree.hasPrefix(member.written, before: wanted)
             }
             if !inner.isEmpty || count < Self.otherMemberLimit && member.written.count <= 100 {
                 text.append(count == 0 ? "\"" : ",\"")

@@ -65,7 +65,13 @@ final class RecordFinder {
 
     private func follow(from step: Int, isUnderWildcard: Bool) throws -> Absence? {
         let kind = try cursor.peek()
-        let absence = isUnderWildcard ? nil : Absence(step: step, kind: kind, place: cursor.place)
+        if text.isLoose, kind != .array, step < steps.count,
+            try [.element(0), .everyElement].contains(steps[step]) || nextValue(fits: steps[step])
+        {
+            return try follow(from: step + 1, isUnderWildcard: isUnderWildcard || steps[step].isWildcard)
+        }
+        let mayLack = try isUnderWildcard || text.isLoose && enclosesList(at: step, kind: kind)
+        let absence = mayLack ? nil : Absence(step: step, kind: kind, place: cursor.place)
         switch (steps.dropFirst(step).first, kind) {
         case (nil, .null), (.everyElement?, .null), (.everyMember?, .null):
             try cursor.skip()
@@ -86,6 +92,14 @@ final class RecordFinder {
         }
     }
 
+    /// In a `LooseTree` no element is an empty list, as long as the one around it is there and is not a sentence.
+    private func enclosesList(at step: Int, kind: JSONKind) throws -> Bool {
+        guard step > 0, step < steps.count, steps[(step + 1)...].allSatisfy({ $0 == .everyElement }) else {
+            return false
+        }
+        return try kind == .object || text.bytes(at: cursor.place.offset, upTo: 2) == [0x22, 0x22]
+    }
+
     private func followMember(_ name: [UInt8], at step: Int, otherwise absence: Absence?) throws -> Absence? {
         let (length, before, indexBefore) = (mapper.path.count, listing.mark, list.nextIndex)
         var (result, isFound) = (absence, false)
@@ -96,7 +110,10 @@ final class RecordFinder {
         try cursor.enter()
         while let member = try cursor.nextMember() {
             if isWatched, others.count < 100, member.written.count <= 200 { others.append(member.text) }
-            guard member.decoded(scratch: &scratch)?.elementsEqual(name) == true else {
+            guard
+                member.decoded(scratch: &scratch)?.elementsEqual(name) == true
+                    || text.isLoose && !isFound && LooseTree.hasPrefix(member.written, before: name)
+            else {
                 try cursor.skip()
                 continue
             }

@@ -53,9 +53,9 @@ final class FeedPlan {
     let selectors: SelectorSet
     let names: NameTable
 
-    init(feed: Feed, model: Model, now: Int64, wanted: [Path]) {
+    init(feed: Feed, model: Model, now: Int64, wanted: [Path], dialect: Dialect) {
         let mapping = feed.mapping
-        var selectors = SelectorSet()
+        var selectors = SelectorSet(dialect: dialect)
         let plans = mapping.maps.map { RecordPlan($0, model: model, now: now, selectors: &selectors) }
         self.plans = plans
         lists = mapping.loads.indices.map { List($0, of: mapping.loads, plans: plans, selectors: &selectors) }
@@ -75,6 +75,7 @@ final class FeedPlan {
         inDocument += paging.map(\.path)
         inDocument += mapping.error?.paths ?? []
         outlinePaths = inDocument.map(\.steps) + (feed.forEach == nil ? Self.documentPaths(in: feed) : [])
+        for flag in [error, deleted] { flag?.expectation = .whole }
         names = selectors.finish()
         self.selectors = selectors
     }

@@ -36,6 +36,7 @@ final class LinkPlan {
         // The other side may state the link, so only a path that is written out is expected to match.
         let name = field.isExplicit || relationship.inverse == nil ? "\(entity.name).\(relationship.name)" : nil
         selector = selectors.add(field.source, watchedAs: name, isExplicit: field.isExplicit)
+        selector.expectation = isToMany && name != nil ? .list : .whole
         splitter = field.split.map { Splitter(separator: $0, reading: field.reading) }
         nested = field.nested
         scalarPosition = columns.count == 1 ? open.first : nil

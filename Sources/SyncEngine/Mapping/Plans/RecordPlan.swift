@@ -70,6 +70,7 @@ final class AttributePlan {
         isRequired = attribute.isRequired
         isJSON = attribute.type == .json
         selector = selectors.add(field.source, watchedAs: "\(entity.name).\(name)", isExplicit: field.isExplicit)
+        if isJSON { selector.expectation = .whole }
         converter = ValueConverter(attribute, reading: field.reading)
         splitter = field.split.map { Splitter(separator: $0, reading: field.reading) }
     }

@@ -42,10 +42,10 @@ extension JSONValue {
 /// The member names that a feed reads in its records, each with a number.
 struct Symbols {
     private var numbers: [[UInt8]: Int32] = [:]
-    private var names: [[UInt8]] = []
+    private(set) var names: [[UInt8]] = []
     private var needsEveryMember = false
 
-    private mutating func number(of name: [UInt8]) -> Int32 {
+    mutating func number(of name: [UInt8]) -> Int32 {
         if let known = numbers[name] { return known }
         numbers[name] = Int32(names.count)
         names.append(name)
@@ -98,6 +98,9 @@ final class Selector {
     var nearest: Path?
     /// The members that a record had where the path stopped.
     var neighbours: [Path] = []
+    /// Set where the documents are such trees.
+    @exclusivity(unchecked) var loose: LooseTree?
+    var expectation = LooseTree.Expectation.text
 
     init(_ source: FieldMap.Source, symbols: inout Symbols) {
         var steps = PlainArray<Step>()
@@ -147,7 +150,9 @@ final class Selector {
 
     private func distantItem(in frame: Frame) -> Item? {
         let start = start(in: frame)
-        guard case .json(let value)? = start else { return plainCount == 0 ? start : nil }
+        guard case .json(let value)? = start else {
+            return plainCount == 0 || loose?.readsOnlyText(self) == true ? start : nil
+        }
         guard case .ancestor(let levels) = origin, let ancestor = frame.ancestor(levels) else {
             return follow(from: value)
         }
@@ -161,6 +166,7 @@ final class Selector {
 
     /// A null on the way stands for all below it, so `owner: null` clears `owner.name`.
     @inline(__always) private func follow(from start: JSONValue) -> Item? {
+        if let loose { return loose.follow(self, from: start) }
         var value = start
         for index in 0..<plainCount {
             guard let next = take(steps[index], from: value) else {
@@ -190,6 +196,10 @@ final class Selector {
         return nil
     }
 
+    @inline(__always) func take(stepAt index: Int, from value: JSONValue) -> JSONValue? {
+        take(steps[index], from: value) ?? loose?.take(stepAt: index, of: self, from: value)
+    }
+
     /// Whether a wildcard goes through a value. Some servers write an empty dictionary as `[]`, so `*` takes both.
     static func spreads(_ step: Step, over value: JSONValue) -> Bool {
         switch step {
@@ -206,10 +216,10 @@ final class Selector {
     }
 
     private func forEachMatch(from step: Int, in value: JSONValue, _ body: (Item) throws -> Void) rethrows {
-        guard step < steps.count else { return try body(.json(value)) }
+        guard step < steps.count else { return try body(.json(loose?.settle(value, as: expectation) ?? value)) }
         if Self.spreads(steps[step], over: value) {
             for index in 0..<value.count { try forEachMatch(from: step + 1, in: value[index], body) }
-        } else if let next = take(steps[step], from: value) {
+        } else if let next = take(stepAt: step, from: value) {
             try forEachMatch(from: step + 1, in: next, body)
         }
     }

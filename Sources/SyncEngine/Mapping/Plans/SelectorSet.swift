@@ -15,18 +15,26 @@ struct SelectorSet {
     private var symbols = Symbols()
     private var all: [Selector] = []
     private var watched: [Watched] = []
+    private let dialect: Dialect
+
+    init(dialect: Dialect) { self.dialect = dialect }
+
+    var memberNames: [[UInt8]] { symbols.names }
 
     mutating func add(
         _ source: FieldMap.Source, watchedAs field: String? = nil, in place: Place = .record, isExplicit: Bool = true
     ) -> Selector {
-        let selector = Selector(source, symbols: &symbols)
+        let selector = Selector(dialect.respelling(source), symbols: &symbols)
         all.append(selector)
         if let field { watched.append(Watched(selector: selector, field: field, place: place, isExplicit: isExplicit)) }
         return selector
     }
 
     /// Ends the adding, and gives the names that the scanner must keep.
-    func finish() -> NameTable {
+    mutating func finish() -> NameTable {
+        if dialect.isLoose, case let tree = LooseTree(symbols: &symbols) {
+            for selector in all { selector.loose = tree }
+        }
         let names = symbols.table
         for selector in all { selector.prepare(names: names) }
         return names

@@ -71,7 +71,8 @@ final class Listing {
         (tally, cursor) = (mark.tally, mark.cursor)
     }
 
-    func add(_ record: JSONValue, to list: FeedPlan.List) throws {
+    /// A record with a `flaw` is rejected for it, whatever its values say.
+    func add(_ record: JSONValue, to list: FeedPlan.List, flaw: String? = nil) throws {
         frame.item = .json(record)
         frame.dictionaryKey = dictionaryKey
         frame.index = list.nextIndex
@@ -84,7 +85,7 @@ final class Listing {
                 lastRecord.append(record.raw)
             }
         }
-        if !list.isSideList, let item = feed.cursor?.watchedItem(in: frame),
+        if !list.isSideList, flaw == nil, let item = feed.cursor?.watchedItem(in: frame),
             let scalar = item.scalar(scratch: &frame.text)
         {
             cursor?.consider(scalar, scratch: &scratch)
@@ -92,8 +93,8 @@ final class Listing {
         var isTombstone = feed.deleted?.item(in: frame)?.saysNo(scratch: &scratch) == false
         if !feed.deletedFilters.isEmpty { isTombstone = feed.deletedFilters.hold(in: frame) }
         var hasKey = false
-        if list.filters.isEmpty || passesFilters(of: list, isTombstone: isTombstone) {
-            hasKey = try map(list, isTombstone: isTombstone)
+        if list.filters.isEmpty || flaw != nil || passesFilters(of: list, isTombstone: isTombstone) {
+            hasKey = try map(list, isTombstone: isTombstone, flaw: flaw)
             if let dropouts, hasKey, !list.filters.isEmpty { dropouts.noteKept(list.plan.entity, key: frame.key.slice) }
         } else if dropouts != nil || !list.keysOnPage.contains(.found) {
             try noteLeftOut(of: list)
@@ -106,14 +107,17 @@ final class Listing {
     }
 
     /// Gives whether the frame now holds the record's key.
-    private func map(_ list: FeedPlan.List, isTombstone: Bool) throws -> Bool {
+    private func map(_ list: FeedPlan.List, isTombstone: Bool, flaw: String?) throws -> Bool {
         let plan = list.plan
         let rejectedBefore = failsOnReject ? mapper.spool.rejected : 0
-        let outcome = isTombstone ? try mapper.mapTombstone(plan, in: frame) : try mapper.map(plan, in: frame, via: nil)
+        let outcome: RecordMapper.Outcome
+        if let flaw {
+            outcome = try mapper.reject(plan, in: frame, because: flaw)
+        } else {
+            outcome = isTombstone ? try mapper.mapTombstone(plan, in: frame) : try mapper.map(plan, in: frame, via: nil)
+        }
         if failsOnReject, mapper.spool.rejected > rejectedBefore, let problem = mapper.lastRejection {
-            throw Failure(
-                .rejected,
-                "a record was rejected under `on_reject: fail`, at \(problem.path ?? "."): \(problem.message)")
+            throw Rejection(problem: problem)
         }
         if outcome == .stored { tally.accepted += 1 }
         if outcome == .rejected || outcome == .rejectedWithoutKey { tally.rejected += 1 }

@@ -14,7 +14,7 @@ extension Selector {
     }
 
     @inline(never) private func watch(_ item: Item?, in frame: Frame) {
-        if let item {
+        if let item, loose?.isNone(item) != true {
             // A null on the way to the member, or an empty list, shows neither that it exists nor that it does not.
             if item.kind == .null {
                 hasMatched = reachesItsEnd(in: frame)

@@ -60,7 +60,7 @@ extension RecordMapper {
     private func composedValue(of attribute: AttributePlan, below item: Item, in frame: Frame) throws -> ValueView? {
         let selector = attribute.selector
         if item.kind == .null { return .null }
-        if selector.hasWildcard, item.container == nil { return nil }
+        if selector.hasWildcard, item.container == nil, selector.loose == nil { return nil }
         guard attribute.isJSON else {
             var (only, count): (Item?, Int) = (nil, 0)
             selector.forEachMatch(below: item) { (only, count) = ($0, count + 1) }

@@ -6,6 +6,7 @@ import SyncdModel
 extension RecordMapper {
     /// One entry of a relationship is a nested record, a reference, or null (rule 11).
     func appendEntry(_ item: Item, of link: LinkPlan, in frame: Frame, _ tally: inout LinkTally) throws {
+        let item = link.hasOwnMap ? item : link.selector.loose?.ownText(of: item) ?? item
         let child = frame.child
         child.index = tally.entries
         tally.entries += 1

@@ -45,6 +45,8 @@ extension RecordMapper {
         } else if let list = item.container, Selector.spreads(link.selector.steps[link.selector.plainCount], over: list)
         {
             try appendMatches(from: link.selector.plainCount, in: list, of: link, in: frame, &tally)
+        } else if link.selector.loose != nil, case .json(let one) = item {
+            try appendMatches(from: link.selector.plainCount, in: one, of: link, in: frame, &tally)
         } else {
             throw rejection("bad_value", "the wildcard needs a list, not \(item.kind.noun)", in: frame)
         }
@@ -73,7 +75,7 @@ extension RecordMapper {
                 frame.child.dictionaryKey = outerKey
                 path.truncate(to: length)
             }
-        } else if let next = link.selector.take(link.selector.steps[step], from: value) {
+        } else if let next = link.selector.take(stepAt: step, from: value) {
             if let written = link.selector.path?.steps[step] { path.appendStep(written) }
             try appendMatches(from: step + 1, in: next, of: link, in: frame, &tally)
             path.truncate(to: length)

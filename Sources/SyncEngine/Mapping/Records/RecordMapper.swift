@@ -87,6 +87,19 @@ final class RecordMapper {
         return .stored
     }
 
+    /// For a record that is known to be unsound. Its key, if it has one, keeps its row.
+    func reject(_ plan: RecordPlan, in frame: Frame, because cause: String) throws -> Outcome {
+        var outcome = Outcome.rejected
+        do {
+            try readKeyAlone(plan, in: frame, via: nil)
+            try append(.rejected, plan, frame, body: .empty)
+        } catch is Rejection {
+            outcome = .rejectedWithoutKey
+        }
+        reject(rejection("bad_value", cause, in: frame), in: frame)
+        return outcome
+    }
+
     /// Leaves nothing in the spool, even if the key holds a nested record.
     func readKeyAlone(_ plan: RecordPlan, in frame: Frame, via link: LinkPlan?) throws {
         let mark = spool.mark

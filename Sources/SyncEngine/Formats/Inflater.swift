@@ -2,15 +2,14 @@ import SyncdBytes
 import SyncdCZlib
 import SyncdModel
 
-/// Undoes gzip or deflate. Unlike libcurl's decoder, it notices a stream that ends early.
-final class Inflater {
-    private static let pieceSize = 1 << 17
-
+/// Undoes gzip or deflate.
+final class Inflater: Decompressor {
     /// zlib keeps this address, so it must not move.
     private let stream = UnsafeMutablePointer<z_stream>.allocate(capacity: 1)
     private var output = ByteBuffer()
     private var hasStarted = false
-    private var isAtEnd = false
+    private var isInPadding = false
+    private(set) var isAtEnd = false
 
     init() { stream.initialize(to: z_stream()) }
 
@@ -20,14 +19,22 @@ final class Inflater {
     }
 
     /// `input` is at most 4 GiB.
-    func inflate(_ input: ByteSlice, into sink: (ByteSlice) throws -> Void) throws {
+    func decompress(_ input: ByteSlice, into sink: (ByteSlice) throws -> Void) throws {
         guard let first = input.first else { return }
         if !hasStarted { try start(firstByte: first) }
         stream.pointee.next_in = .init(mutating: input.unsafeBytes.baseAddress?.assumingMemoryBound(to: UInt8.self))
         stream.pointee.avail_in = UInt32(input.count)
         repeat {
-            // A gzip file may be several streams, one after the other.
-            if isAtEnd { inflateReset(stream) }
+            if isAtEnd {
+                // A gzip file may be several streams, one after the other, and then zeros that fill a block.
+                let rest = ByteSlice(unsafe: stream.pointee.next_in, count: Int(stream.pointee.avail_in))
+                isInPadding = isInPadding || rest.first == 0
+                guard !isInPadding else {
+                    guard rest.allSatisfy({ $0 == 0 }) else { throw Self.damage("more follows its end") }
+                    return
+                }
+                inflateReset(stream)
+            }
             var status = Z_OK
             output.removeAll()
             output.append(upTo: Self.pieceSize) { [stream] space in
@@ -37,16 +44,11 @@ final class Inflater {
                 return space.count - Int(stream.pointee.avail_out)
             }
             guard [Z_OK, Z_STREAM_END, Z_BUF_ERROR].contains(status) else {
-                let detail = stream.pointee.msg.map { String(cString: $0) } ?? "zlib status \(status)"
-                throw Failure(.compression, "the compressed data is damaged (\(detail))")
+                throw Self.damage(stream.pointee.msg)
             }
             isAtEnd = status == Z_STREAM_END
             try sink(output.slice)
         } while stream.pointee.avail_in > 0 || (stream.pointee.avail_out == 0 && !isAtEnd)
-    }
-
-    func finish() throws(Failure) {
-        guard isAtEnd else { throw Failure(.compression, "the compressed data is cut short") }
     }
 
     private func start(firstByte: UInt8) throws(Failure) {
