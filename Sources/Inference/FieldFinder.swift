@@ -50,6 +50,10 @@ struct FieldFinder {
         }
         if isWrapper, series.isObjects, !series.memberNames.isEmpty { return series.members.flatMap { fields(at: $0) } }
         if series.isObjects, series.values.allSatisfy(\.isPoint) { return point(series, prefix: wishes[0] + "_") }
+        // Atom's markup has no fixed shape.
+        if series.values.contains(where: { $0["@type"] == .string("xhtml") }) {
+            return [attribute(series, wishes: wishes)]
+        }
         let objects = series.spread
         if findsEntities, series.isObjects || series.isArrays, let id = objects.idMember {
             if objects.agrees(on: id) { return [FoundField(series: series, role: .shared, wishes: wishes)] }

@@ -27,6 +27,7 @@ package struct Inference: Sendable {
                 [entity.name] + entity.originalNames
                     + (entity.relationships.map(\.name) + ["history"]).map { "\(entity.name)_\($0)" }
             }
+            tables += (file.configuration.model.views ?? []).map(\.name)
             (feeds, variables) = (file.configuration.feeds.map(\.name), file.words)
         }
     }

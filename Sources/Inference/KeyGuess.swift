@@ -76,7 +76,7 @@ struct KeyGuess {
         default:
             let texts = field.series.values.compactMap(\.scalarText)
             // Amounts in quotes are unique by chance.
-            if !isFirst, texts.allSatisfy({ Double($0) != nil }) { return .weak }
+            if !isFirst, texts.allSatisfy({ Double($0.filter { $0 != "," }) != nil }) { return .weak }
             return texts.allSatisfy { $0.utf8.count <= 40 && !$0.contains(" ") } ? .shortText : .text
         }
     }

@@ -116,6 +116,8 @@ struct InferredShapeTests {
             "Stops\n\nStop ID;Zip;Depth (m);Opened;Note;Wet\n1;01234;1.5;30.01.2022;;TRUE\n2;20500;;1.2.2022;;FALSE\n",
             "thing[stop_id](stop_id:integer Zip:text Depth_m:real Opened:date Note:text Wet:boolean)", 2),
         Case("id,2024\n\nid,a,a,b\n1,x,y,5\n2,x,y,5\n", "thing[id](id:integer b:integer)", 2),
+        Case("name,,town\nAnn,x,Ely\nBo,y,Rye\nCy,z,Wem\n", "thing[name](name:text field:text town:text)", 3),
+        Case("Stop,,Size\nid,name,w\n1,a,2\n2,b,2\n", "thing[id](id:integer name:text w:integer)", 2),
         Case("1,a\n2,a\n", "thing[column_0](column_0:integer column_1:text)", 2),
         Case(
             "<rss><channel><item><guid p='1'>7</guid><category>a</category><enclosure length='5'/></item></channel></rss>",
