@@ -65,12 +65,18 @@ let package = Package(
             uses: [
                 "Bytes", "CMicroHTTPD", "CPage", "Hashing", "JSONStream", "LocalStore", "Model", "Posix", "SQLite",
             ]),
+        library(
+            "Runtime",
+            uses: [
+                "Bytes", "Configuration", "JSONStream", "LocalStore", "Model", "Posix", "QueryServer", "SQLite",
+                "SyncEngine",
+            ]),
         library("SyncClient", uses: ["HTTPClient", "Posix"]),
         .executableTarget(
             name: "syncd",
             dependencies: modules([
                 "Bytes", "Configuration", "Hashing", "HTTPClient", "Inference", "JSONStream", "LocalStore", "Model",
-                "Posix", "QueryServer", "SQLite", "SyncEngine",
+                "Posix", "QueryServer", "Runtime", "SQLite", "SyncEngine",
             ]),
             // With the Swift runtime linked in, the binary starts faster and runs where there is no toolchain.
             linkerSettings: [.unsafeFlags(["-static-stdlib"], .when(configuration: .release))]),

@@ -2,6 +2,7 @@ import Glibc
 import SyncdConfiguration
 import SyncdPosix
 import SyncdQueryServer
+import SyncdRuntime
 
 /// What a command line points at: a daemon's socket, or a configuration.
 enum Destination {

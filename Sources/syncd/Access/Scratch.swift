@@ -2,6 +2,7 @@ import Glibc
 import SyncdConfiguration
 import SyncdLocalStore
 import SyncdPosix
+import SyncdRuntime
 
 /// A copy of the store for a dry run. The run is a real one, so that it is exact across feeds and model changes.
 enum Scratch {

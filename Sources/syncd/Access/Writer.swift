@@ -1,8 +1,7 @@
 import Glibc
-import SyncEngine
 import SyncdConfiguration
-import SyncdLocalStore
 import SyncdPosix
+import SyncdRuntime
 
 /// The way to change a store: through its daemon, or else under its lock.
 enum Writer {
@@ -41,6 +40,7 @@ enum Writer {
                     self = .local(try LockedStore(configuration, lock: lock))
                     return
                 }
+                try lock?.refuseIfInProgram()
             } else if ThisProcess.uptime - lastWithoutDaemon > Self.socketWait {
                 throw CommandError(
                     .failed, "a daemon has \(path), but does not listen at \(configuration.socketPath)",
@@ -52,32 +52,5 @@ enum Writer {
             }
             _ = Cancellation().sleep(for: StoreLock.pollInterval)
         }
-    }
-}
-
-/// A store that this process alone writes.
-struct LockedStore: Sendable {
-    let configuration: Configuration
-    let mirror: Mirror
-    /// Nil for a copy that no one else knows.
-    private let lock: StoreLock?
-
-    /// `original` is the path of the store that this one is a copy of.
-    init(_ configuration: Configuration, lock: StoreLock?, original: String? = nil) throws {
-        self.configuration = configuration
-        self.lock = lock
-        mirror = Mirror(
-            store: try Store(path: configuration.storePath), environment: ThisProcess.environment, original: original)
-    }
-
-    /// Runs `body`, then closes the store while the lock is still held.
-    func use<Result>(_ body: () throws -> Result) rethrows -> Result {
-        defer { withExtendedLifetime(lock) { mirror.store.close() } }
-        return try body()
-    }
-
-    @discardableResult
-    func adopt(allowLoss: Bool = false) throws -> Migration {
-        try mirror.adopt(configuration.setup, feeds: configuration.feeds, allowLoss: allowLoss)
     }
 }

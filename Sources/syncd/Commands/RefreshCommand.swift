@@ -2,6 +2,7 @@ import SyncEngine
 import SyncdJSONStream
 import SyncdPosix
 import SyncdQueryServer
+import SyncdRuntime
 
 extension Command {
     static let refresh = Command(

@@ -5,6 +5,7 @@ import SyncdLocalStore
 import SyncdModel
 import SyncdPosix
 import SyncdQueryServer
+import SyncdRuntime
 
 extension Command {
     static let status = Command(
@@ -26,11 +27,6 @@ extension Command {
     }
 }
 
-/// The answer of `status --json` and `GET /_status`.
-func statusJSON(of feeds: [FeedStatus], version: Version?) -> JSONLiteral {
-    .members(["version": .text(version?.description), "feeds": .array(feeds.map(\.json))])
-}
-
 extension FeedStatus {
     /// How the feeds stand where no daemon runs.
     static func stored(for configuration: Configuration) throws -> (feeds: [FeedStatus], version: Version?) {
@@ -41,15 +37,6 @@ extension FeedStatus {
             FeedStatus(feed: feed, record: stored?.records.first { $0.name == feed.name }, now: WallClock.now)
         }
         return (feeds, stored?.version)
-    }
-
-    var json: JSONLiteral {
-        func moment(_ moment: Int64?) -> JSONLiteral { .text(moment.map(Timestamp.format)) }
-        return .members([
-            "name": .string(name), "state": .string(state.rawValue), "rows": .integer(rows),
-            "last_success": moment(lastSuccess), "last_attempt": moment(lastAttempt),
-            "next_attempt": moment(nextAttempt), "error": .failure(error), "last_report": lastReport?.json ?? .null,
-        ])
     }
 }
 

@@ -5,6 +5,7 @@ import SyncdJSONStream
 import SyncdLocalStore
 import SyncdModel
 import SyncdQueryServer
+import SyncdRuntime
 
 /// The routes that are about the daemon and not about rows.
 /// `/_migrate`, `/_model`, `/_setup`, `/_progress` and the parameter `_diff` are private to syncd's own commands.
@@ -52,8 +53,7 @@ struct ControlRoutes: Sendable {
 
     private func delete(_ request: Request) throws -> Response {
         try requireOwner(request, to: "delete")
-        let outcome = try BatchDelete(request, model: daemon.configuration.model).run(on: daemon.store)
-        daemon.reads.storeDidCommit()
+        let outcome = try daemon.runtime.delete(request)
         if !outcome.entities.isEmpty {
             let user = request.peer?.userID.map { " by user \($0)" } ?? ""
             Log.write(.info, "batch delete\(user): \(outcome.lines.joined(separator: "; "))")

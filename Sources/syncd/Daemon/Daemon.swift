@@ -4,22 +4,21 @@ import SyncdLocalStore
 import SyncdModel
 import SyncdPosix
 import SyncdQueryServer
+import SyncdRuntime
 
-/// The store, the scheduler and the server, wired together.
+/// The runtime behind its listeners, with a log.
 final class Daemon: Sendable {
-    let scheduler: Scheduler
-    let reads: ReadService
+    let runtime: Runtime
     let history: RefreshHistory
-    private let locked: LockedStore
     private let listener: Listener
     private let tcp: TCPListener?
-    private let current: Monitor<Configuration>
     private let server = Monitor<Server?>(nil)
     /// Held through a reload, so that they take turns.
     private let reloading = Monitor(())
 
-    var store: Store { locked.mirror.store }
-    var configuration: Configuration { current.withLock { $0 } }
+    var store: Store { runtime.store }
+    var scheduler: Scheduler { runtime.scheduler }
+    var configuration: Configuration { runtime.configuration }
 
     /// `onStoreFault` is called after a refresh that failed because of the store.
     init(store locked: LockedStore, listener: Listener, onStoreFault: @escaping @Sendable () -> Void) throws {
@@ -27,26 +26,18 @@ final class Daemon: Sendable {
         tcp = try configuration.listen.map(TCPListener.init)
         Self.log(try locked.adopt())
         let history = RefreshHistory()
-        let followers = Monitor<ReadService?>(nil)
-        let scheduler = try Scheduler(.periodic, refresher: locked.mirror) { report, earlierFailures in
-            if report.error == nil { followers.withLock { $0 }?.storeDidCommit() }
+        runtime = try Runtime(locked, mode: .periodic, options: .daemon) { report, earlierFailures in
             history.note(report, earlierFailures: earlierFailures)
             if report.error?.code == .store { onStoreFault() }
         }
-        let reads = ReadService(storePath: configuration.storePath) { scheduler.freshen(entities: $0, maxAge: $1) }
-        followers.withLock { $0 = reads }
-        locked.mirror.store.coordinate(with: reads.pool)
-        (self.locked, self.listener, self.history, self.scheduler, self.reads) = (
-            locked, listener, history, scheduler, reads
-        )
-        current = Monitor(configuration)
+        (self.listener, self.history) = (listener, history)
         let feeds = Wording.count(configuration.feeds.count, "feed")
         Log.write(.info, "syncd \(programVersion) serves \(configuration.storePath) at \(listener.path), with \(feeds)")
-        try schedule(configuration)
+        try runtime.schedule()
         let routes = ControlRoutes(daemon: self)
-        let started = try Server(listening: listener.socket.descriptor, reads: reads) { routes.respond(to: $0) }
+        let started = try Server(listening: listener.socket.descriptor, reads: runtime.reads) { routes.respond(to: $0) }
         server.withLock { $0 = started }
-        try tcp?.serve(reads) { routes.respond(to: $0) }
+        try tcp?.serve(runtime.reads) { routes.respond(to: $0) }
     }
 
     /// Reads the configuration again. If anything is wrong with it, the earlier one stays whole.
@@ -86,36 +77,24 @@ final class Daemon: Sendable {
     private func adopt(_ new: Configuration, allowLoss: Bool) throws -> Migration {
         let old = configuration
         let rules = try new.listen.map { try Gate.Rules($0) }
-        let migration = try locked.mirror.adopt(new.setup, feeds: new.feeds, allowLoss: allowLoss)
-        current.withLock { $0 = new }
-        reads.storeDidCommit()
+        let migration = try runtime.adopt(new, allowLoss: allowLoss)
         Self.log(migration)
         if new.socketPath != old.socketPath { Log.write(.warning, "the socket moves only with a restart") }
         if new.socketMode != old.socketMode { listener.setMode(new.socketMode) }
         TCPListener.reload(tcp, to: new.listen?.address, rules: rules)
         Log.write(.info, "reloaded \(new.path), with \(Wording.count(new.feeds.count, "feed"))")
-        try schedule(new)
+        try runtime.schedule()
         ThisProcess.releaseFreeMemory()
         return migration
     }
 
-    /// The scheduler knows how the feeds stand even when the disk is too full to record it. The store counts the rows.
-    func statuses() -> [FeedStatus] {
-        var statuses = scheduler.statuses
-        let rows = Dictionary(((try? store.feedRecords()) ?? []).map { ($0.name, $0.rows) }) { first, _ in first }
-        for index in statuses.indices { statuses[index].rows = rows[statuses[index].name] ?? statuses[index].rows }
-        return statuses
-    }
+    func statuses() -> [FeedStatus] { runtime.statuses() }
 
     func stop() {
-        scheduler.stop(waiting: .seconds(1))
+        runtime.stop(waiting: .seconds(1))
         tcp?.stop()
         server.withLock { $0.take() }?.stop()
         store.close()
-    }
-
-    private func schedule(_ configuration: Configuration) throws {
-        scheduler.configure(configuration.feeds, model: configuration.model, records: try store.feedRecords())
     }
 
     private static func log(_ migration: Migration) {

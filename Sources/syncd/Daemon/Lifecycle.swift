@@ -2,6 +2,7 @@ import Glibc
 import SyncdConfiguration
 import SyncdPosix
 import SyncdQueryServer
+import SyncdRuntime
 
 /// The daemon from start to exit. The main thread only takes signals and feeds the watchdog, so nothing slow delays it.
 final class Lifecycle: Sendable {

@@ -1,6 +1,7 @@
 import SyncdJSONStream
 import SyncdModel
 import SyncdQueryServer
+import SyncdRuntime
 
 /// One of the daemon's own routes: the method that it takes, and what answers it.
 struct Route {
@@ -37,26 +38,4 @@ struct Route {
 
 extension Response {
     init(encoding value: some Encodable) throws { self.init(body: try JSONLiteral(encoding: value).bytes) }
-}
-
-extension Request {
-    func parameters(among known: [String]) throws(RequestError) -> [SyncdQueryServer.Parameter] {
-        let parameters = try parameters()
-        guard let unknown = parameters.first(where: { !known.contains($0.name) })?.name else { return parameters }
-        throw RequestError(
-            .syntax, "\(path) has no parameter \(unknown)",
-            hint: nearestName(to: unknown, among: known).map { "Did you mean \($0)?" })
-    }
-}
-
-extension [SyncdQueryServer.Parameter] {
-    func texts(_ name: String) -> [String] { filter { $0.name == name }.map(\.text) }
-
-    func isOn(_ name: String) throws(RequestError) -> Bool {
-        switch texts(name).last?.lowercased() {
-        case "", "true", "1": true
-        case nil, "false", "0": false
-        default: throw RequestError(.syntax, "\(name) is true or false")
-        }
-    }
 }

@@ -2,6 +2,7 @@ import SyncEngine
 import SyncdJSONStream
 import SyncdModel
 import SyncdQueryServer
+import SyncdRuntime
 
 /// The routes that tell how the feeds stand. They need no daemon, so `syncd ui` has them too.
 struct StatusRoutes {

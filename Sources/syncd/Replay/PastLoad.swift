@@ -3,6 +3,7 @@ import SyncdConfiguration
 import SyncdLocalStore
 import SyncdModel
 import SyncdPosix
+import SyncdRuntime
 
 /// What `refresh --from` and `replay` share: one feed, and a store that no daemon has.
 struct PastLoad {

@@ -3,6 +3,7 @@ import SyncdConfiguration
 import SyncdModel
 import SyncdPosix
 import SyncdQueryServer
+import SyncdRuntime
 
 enum ExitStatus: Int32, CaseIterable {
     case done, failed, wrongUse, partial
@@ -66,17 +67,5 @@ struct CommandError: Error {
             Console.tell(String(line), level: .error)
         }
         status.exit()
-    }
-}
-
-extension RequestError {
-    /// The status also decides how a command exits, so that it is the same with and without the daemon.
-    init(_ failure: Failure) {
-        let statuses: [Failure.Code: Int] = [
-            .badTime: 400, .noSuchFeed: 404, .denied: 409, .dataLoss: 422, .cancelled: 503,
-        ]
-        self.init(
-            Kind(status: statuses[failure.code] ?? 500, code: failure.code.rawValue), failure.message,
-            hint: failure.hint)
     }
 }
