@@ -24,6 +24,7 @@ let package = Package(
     products: [
         .executable(name: "syncd", targets: ["syncd"]),
         .library(name: "SyncClient", targets: ["SyncClient"]),
+        .library(name: "SyncContainer", targets: ["SyncContainer"]),
     ],
     targets: [
         system("CBrotli", from: "libbrotli-dev"),
@@ -72,6 +73,9 @@ let package = Package(
                 "SyncEngine",
             ]),
         library("SyncClient", uses: ["HTTPClient", "Posix"]),
+        library(
+            "SyncContainer",
+            uses: ["Configuration", "HTTPClient", "Model", "Posix", "QueryServer", "Runtime", "SyncClient"]),
         .executableTarget(
             name: "syncd",
             dependencies: modules([
@@ -106,7 +110,7 @@ let package = Package(
             ]),
         tests("SchedulingTests", uses: ["LocalStore", "Model", "Posix", "SyncEngine"]),
         tests(
-            "SyncClientTests", uses: ["SyncClient", "syncd", "TestSupport"],
+            "SyncClientTests", uses: ["SyncClient", "SyncContainer", "syncd", "TestSupport"],
             exclude: ["Models/awkward.yaml", "Models/films.yaml"]),
         tests(
             "SyncEngineTests",

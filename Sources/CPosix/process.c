@@ -14,6 +14,11 @@ int syncd_try_lock(int file, long byte) {
     return fcntl(file, F_OFD_SETLK, &lock);
 }
 
+int syncd_unlock_all(int file) {
+    struct flock lock = {.l_type = F_UNLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 0};
+    return fcntl(file, F_OFD_SETLK, &lock);
+}
+
 int syncd_is_locked(int file, long byte) {
     struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
     return fcntl(file, F_OFD_GETLK, &lock) < 0 ? -1 : lock.l_type != F_UNLCK;

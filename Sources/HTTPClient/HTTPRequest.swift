@@ -61,6 +61,8 @@ package struct HTTPResponse: Sendable, Equatable {
     package var head: HTTPHead
     package var body: [UInt8]
 
+    package init(head: HTTPHead, body: [UInt8]) { (self.head, self.body) = (head, body) }
+
     package var status: Int { head.status }
     package var headers: HTTPHeaders { head.headers }
     package var text: String { String(decoding: body, as: UTF8.self) }

@@ -31,6 +31,7 @@ package final class Store: Sendable {
     private let reading = Monitor(Side())
     private let files = Monitor<OpenFiles?>(nil)
     private let readers = Monitor<ReadPool?>(nil)
+    private let writesBehind = Monitor(true)
 
     /// Opens or creates the file. Nothing else works until `adopt` has succeeded once.
     package init(path: String) throws(Failure) {
@@ -63,6 +64,9 @@ package final class Store: Sendable {
 
     /// Lets a write wait for these readers, so that their overlapping reads cannot make the WAL grow without end.
     package func coordinate(with pool: ReadPool) { readers.withLock { $0 = pool } }
+
+    /// For a process that is not syncd's own, among whose descriptors the store must not look for its files.
+    package func stopWritingBehind() { writesBehind.withLock { $0 = false } }
 
     /// Waits for no merge.
     package func basis(for feed: String) throws(Failure) -> FetchBasis {
@@ -107,7 +111,8 @@ package final class Store: Sendable {
                     try writer.merge(
                         spool, basis: basis, now: now, force: force, confirms: confirms, cancellation: cancellation)
                 }
-                return try spool.recordCount < Self.largeSpool ? merge() : writingBehind([path + "-wal", path], merge)
+                return try spool.recordCount < Self.largeSpool || !writesBehind.withLock({ $0 })
+                    ? merge() : writingBehind([path + "-wal", path], merge)
             }
         }
     }

@@ -13,6 +13,8 @@ extension File {
         }
     }
 
+    package func unlockAll() { _ = syncd_unlock_all(descriptor) }
+
     /// Whether another holds it. This needs no write permission, and takes no lock.
     package func isLocked(byte: Int) throws(SystemError) -> Bool {
         try systemCall("examine the locks of \(name)") { syncd_is_locked(descriptor, byte) } == 1

@@ -61,4 +61,16 @@ package enum FileSystem {
         try systemCall("create a directory in \(directory(of: prefix))") { mkdtemp(&template) == nil ? -1 : 0 }
         return String(decoding: template.dropLast().map(UInt8.init(bitPattern:)), as: UTF8.self)
     }
+
+    /// Removes a temporary directory with the files in it, as far as it can.
+    package static func removeDirectory(_ directory: String) {
+        guard let listing = opendir(directory) else { return }
+        while let entry = readdir(listing) {
+            withUnsafeBytes(of: &entry.pointee.d_name) { name in
+                _ = unlinkat(dirfd(listing), String(decoding: name.prefix { $0 != 0 }, as: UTF8.self), 0)
+            }
+        }
+        closedir(listing)
+        rmdir(directory)
+    }
 }

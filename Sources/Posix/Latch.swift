@@ -20,6 +20,9 @@ package final class Latch: Sendable {
         close(reading)
     }
 
+    /// Stands in for a client, which has left once the latch is open. It is valid while the latch lives.
+    package var peer: Peer { Peer(descriptor: reading) }
+
     package func open() {
         let end = writing.exchange(-1, ordering: .relaxed)
         if end >= 0 { close(end) }

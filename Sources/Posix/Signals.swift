@@ -17,6 +17,9 @@ package struct Signals: Sendable {
         signal(SIGXFSZ, SIG_IGN)
     }
 
+    /// The same for this thread and those that it starts, in a process whose signals are not ours to change.
+    package static func holdFailedWrites() { _ = Signals(holding: [SIGPIPE, SIGXFSZ]) }
+
     /// Ends the process as the signal would have, so that a shell can tell.
     package static func die(of number: Int32) -> Never {
         var set = Signals(holding: [number]).set

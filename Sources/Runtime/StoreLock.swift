@@ -79,6 +79,9 @@ package final class StoreLock: Sendable {
         _ = try file.tryLock(byte: Self.programByte)
     }
 
+    /// Gives up all that it holds, even while a child that is being started still shares the file.
+    func release() { file.unlockAll() }
+
     package func tryToBeDaemon() throws -> Bool {
         try refuseIfInProgram()
         guard try file.tryLock(byte: Self.daemonByte) else { return false }

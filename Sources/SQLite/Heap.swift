@@ -1,10 +1,17 @@
 import SyncdCPosix
 import SyncdCSQLite
+import Synchronization
 
 /// The memory that SQLite takes.
 package enum Heap {
+    private static let keepsDefaults = Atomic(false)
+
+    /// For a process that is not syncd's own, and may use SQLite itself. `limited` then limits nothing.
+    package static func keepDefaults() { keepsDefaults.store(true, ordering: .relaxed) }
+
     /// It must be read before the first connection opens.
     static let configured: Void = {
+        guard !keepsDefaults.load(ordering: .relaxed) else { return }
         // SQLite's own counting and limit are for the whole process, and take a global lock in every allocation.
         _ = syncd_config(SQLITE_CONFIG_MEMSTATUS, 0)
         _ = syncd_config_allocator(

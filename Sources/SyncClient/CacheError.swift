@@ -21,6 +21,12 @@ public enum CacheError: Error, Sendable, Equatable {
     case rowNotFound(entity: String)
     /// The task was cancelled. A refresh or a delete that was already sent may still happen.
     case cancelled
+    /// A container's configuration is wrong. Each line is one that `syncd check` prints.
+    case invalidConfiguration(lines: [String])
+    /// Another program writes the container's store.
+    case storeInUse(store: String, by: String)
+    /// The container has been closed.
+    case closed
 }
 
 extension CacheError: CustomStringConvertible {
@@ -32,14 +38,18 @@ extension CacheError: CustomStringConvertible {
         case .connectionFailed(let reason): "The request to the daemon failed: \(reason)"
         case .untranslatable(let expression, let reason): "The daemon cannot run `\(expression)`: \(reason)."
         case .modelMismatch(let reason):
-            "The daemon has another model (\(reason)). Generate the types again with `syncd schema --format swift`."
-        case .refused(let code, let message): "The daemon refused (\(code)): \(message)"
+            "The cache has another model (\(reason)). Generate the types again with `syncd schema --format swift`."
+        case .refused(let code, let message): "syncd refused (\(code)): \(message)"
         case .tooOld(let age):
             "The refresh failed, and the cache is \(age) old. See `syncd status`."
         case .notLoaded(let relationship):
             "The relationship `\(relationship)` is not loaded. Prefetch it, or call `Cache.load(_:of:)`."
         case .rowNotFound(let entity): "This \(entity) is no longer in the cache."
         case .cancelled: "The task was cancelled."
+        case .invalidConfiguration(let lines): lines.joined(separator: "\n")
+        case .storeInUse(let store, let writer):
+            "\(store) is being written by \(writer). To read it beside that, open it with `store: .readOnly`."
+        case .closed: "The container is closed."
         }
     }
 }

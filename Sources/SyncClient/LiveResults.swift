@@ -3,7 +3,7 @@ import SyncdHTTPClient
 /// The rows of a fetch: first as they are, then whenever they differ, prefetched relationships included.
 ///
 /// Each result is read when the loop asks for it, so a slow loop skips to the latest and nothing piles up. The sequence
-/// ends when its task is cancelled. It throws if the daemon is not running at first, and after that waits for it to
+/// ends when its task is cancelled or its container closes. It throws if the daemon is not running at first, and after that waits for it to
 /// come back.
 public struct LiveResults<Model: CachedModel>: AsyncSequence, Sendable {
     public typealias Element = [Model]
@@ -38,7 +38,7 @@ public struct LiveResults<Model: CachedModel>: AsyncSequence, Sendable {
                     delay = Self.retryDelays.lowerBound
                 } catch {
                     switch error {
-                    case .cancelled: isFinished = true
+                    case .cancelled, .closed: isFinished = true
                     case _ where shown != nil && error.isPassing:
                         version = nil
                         try? await Task.sleep(for: delay)
@@ -54,7 +54,7 @@ public struct LiveResults<Model: CachedModel>: AsyncSequence, Sendable {
 
         /// Nil if the rows are those already shown.
         private mutating func readAfterChange() async throws(CacheError) -> [Model]? {
-            let query = try ReadQuery(descriptor)
+            let query = try cache.query(for: descriptor)
             if let version { try await waitForChange(in: query.entities ?? [], since: version) }
             let response = try await cache.read(query.target())
             guard let current = response.headers["Syncd-Version"] else {
@@ -63,13 +63,13 @@ public struct LiveResults<Model: CachedModel>: AsyncSequence, Sendable {
             version = current
             guard response.body != shown else { return nil }
             shown = response.body
-            return try response.rows(of: Model.self)
+            return try await cache.rows(of: Model.self, in: response, at: descriptor.at)
         }
 
         private func waitForChange(in entities: Set<String>, since version: String) async throws(CacheError) {
             let filter = entities.sorted().map { "&entity=\($0)" }.joined()
             let path = "_changes?since=\(HTTPURL.encode(version.utf8))&limit=1&wait=\(Self.secondsPerPoll)\(filter)"
-            let response = try await cache.waits.send(HTTPRequest(path: path))
+            let response = try await cache.send(waiting: HTTPRequest(path: path))
             // The version is of another store or too old, and reading again gives a new one.
             if response.status != 410 { try response.check() }
         }

@@ -3,7 +3,7 @@ import SyncClient
 import SyncdTestSupport
 
 /// A real daemon that mirrors one file under a configuration in `Models`.
-final class Daemon {
+final class Daemon: ModelSource, @unchecked Sendable {
     static let models = URL(filePath: #filePath).deletingLastPathComponent().path + "/Models"
 
     let cache: Cache

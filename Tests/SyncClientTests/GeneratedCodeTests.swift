@@ -9,6 +9,7 @@ import Testing
     @Test(arguments: [
         ("films.yaml", "Films.swift"), ("awkward.yaml", "Awkward.swift"),
         ("../../../examples/films/syncd.yaml", "../../../examples/films/Sources/Model/Models.swift"),
+        ("../../../examples/embedded/syncd.yaml", "../../../examples/embedded/Sources/embedded/Models.swift"),
     ])
     func isCurrent(configuration: String, source: String) async throws {
         let arguments = ["schema", "--format", "swift", "-c", "\(Daemon.models)/\(configuration)"]

@@ -1,4 +1,5 @@
 import Foundation
+import SyncContainer
 import SyncdTestSupport
 import Testing
 
@@ -9,19 +10,28 @@ import Testing
 
     /// `SEEDS=100 swift test --filter PredicateTests` searches further.
     @Test(arguments: 0..<(ProcessInfo.processInfo.environment["SEEDS"].flatMap { UInt64($0) } ?? 2))
-    func daemonAgreesWithMemory(seed: UInt64) async throws {
+    func daemonAndContainerAgreeWithMemory(seed: UInt64) async throws {
         let (daemon, rows) = try await Self.mirror(seed: seed)
+        let container = try ModelContainer(configuration: daemon.directory.path + "/syncd.yaml", store: .temporary)
+        try await container.refresh()
+        try await compareRandomPredicates(seed: seed, rows, in: daemon)
+        try await compareRandomPredicates(seed: seed, rows, in: container)
+    }
+
+    private func compareRandomPredicates(seed: UInt64, _ rows: RandomCatalogue, in source: some ModelSource)
+        async throws
+    {
         let make = RandomPredicates(seed: seed)
         var selective = 0
         for _ in 0..<60 {
             let depth = Self.depth
             let counts = [
-                try await compare(make.predicate(depth: depth, make.film), rows.films, in: daemon, by: \.id),
-                try await compare(make.predicate(depth: 0, make.film), rows.films, in: daemon, by: \.id),
-                try await compare(make.predicate(depth: depth, make.studio), rows.studios, in: daemon, by: \.id),
+                try await compare(make.predicate(depth: depth, make.film), rows.films, in: source, by: \.id),
+                try await compare(make.predicate(depth: 0, make.film), rows.films, in: source, by: \.id),
+                try await compare(make.predicate(depth: depth, make.studio), rows.studios, in: source, by: \.id),
                 try await compare(
-                    make.predicate(depth: depth, make.character), rows.characters, in: daemon, by: \.name),
-                try await compare(make.predicate(depth: depth, make.review), rows.reviews, in: daemon) {
+                    make.predicate(depth: depth, make.character), rows.characters, in: source, by: \.name),
+                try await compare(make.predicate(depth: depth, make.review), rows.reviews, in: source) {
                     "\($0.filmID) \($0.position)"
                 },
             ]
@@ -98,7 +108,7 @@ import Testing
 
     /// Gives whether the predicate takes some rows and leaves some.
     private func compare<Model: CachedModel, Key: Equatable>(
-        _ predicate: Predicate<Model>, _ rows: [Model], in daemon: Daemon, by key: (Model) -> Key
+        _ predicate: Predicate<Model>, _ rows: [Model], in source: some ModelSource, by key: (Model) -> Key
     ) async throws -> Bool {
         let expected = try rows.filter(predicate.evaluate).map(key)
         let query: String
@@ -107,7 +117,7 @@ import Testing
             guard error.description.contains("limit is") else { throw error }
             return false
         }
-        let fetched = try await daemon.cache.fetch(FetchDescriptor(predicate: predicate)).map(key)
+        let fetched = try await source.fetch(FetchDescriptor(predicate: predicate)).map(key)
         #expect(fetched == expected, "\(query) for \(predicate.expression)")
         return (1..<rows.count).contains(expected.count)
     }

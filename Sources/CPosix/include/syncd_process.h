@@ -4,6 +4,9 @@
 /// Takes a write lock on one byte, which lasts until the open file is closed. Gives -1 with EAGAIN if it is held.
 int syncd_try_lock(int file, long byte);
 
+/// Gives up every such lock of this open file.
+int syncd_unlock_all(int file);
+
 /// 1 if another open file has a write lock on the byte, else 0, or -1.
 int syncd_is_locked(int file, long byte);
 

@@ -89,6 +89,9 @@ package final class ReadPool: Sendable {
         return hasBegun && state.wait(timeout: timeout) { $0.awaited == 0 ? true : nil } == true
     }
 
+    /// Closes the connections that no read is using.
+    package func closeIdle() { state.withLock { $0.idle = [] } }
+
     private static func refusal(_ limit: Int, _ what: String) -> Failure {
         Failure(.tooBusy, "\(limit) \(what) are running already", hint: "Try again in a moment.")
     }

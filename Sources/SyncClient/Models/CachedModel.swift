@@ -77,6 +77,19 @@ extension CachedModel {
         schema.properties.compactMap { if case .relationship(let found) = $0.member { found } else { nil } }
     }
 
+    /// This one, and all that relationships lead to from it.
+    static var reachableModels: [any CachedModel.Type] {
+        var found: [any CachedModel.Type] = [Self.self]
+        var index = 0
+        while index < found.count {
+            for target in found[index].relationships.map(\.target) where !found.contains(where: { $0 == target }) {
+                found.append(target)
+            }
+            index += 1
+        }
+        return found
+    }
+
     static func relationship(at keyPath: AnyKeyPath) throws(CacheError) -> Relationship {
         if case .relationship(let relationship) = member(at: keyPath) { return relationship }
         throw .untranslatable(expression: "\(keyPath)", reason: "it is not one relationship of \(entity)")

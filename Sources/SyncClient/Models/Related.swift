@@ -6,16 +6,17 @@ public protocol RelatedValue: Codable, Sendable, Hashable {
 extension Optional: RelatedValue where Wrapped: CachedModel { public typealias RelatedModel = Wrapped }
 extension Array: RelatedValue where Element: CachedModel { public typealias RelatedModel = Element }
 
-/// A relationship, which is loaded only if the fetch prefetched it.
+/// A relationship. In a row from a `ModelContainer`, it loads when it is first touched.
 ///
-/// Use `film.characters` in predicates and after prefetching. Where you cannot be sure, ask
-/// `film.$characters.isLoaded`, call `film.$characters.get()`, or use ``Cache/load(_:of:prefetching:)``.
+/// In a row from a daemon, it is loaded only if the fetch prefetched it. Use `film.characters` in predicates and after prefetching. Where you cannot be sure, ask
+/// `film.$characters.isLoaded`, call `film.$characters.get()`, or use ``ModelSource/load(_:of:prefetching:)``.
 @propertyWrapper
 public struct Related<Value: RelatedValue>: Sendable {
     // Boxed, so that a struct can lead to its own type.
     private indirect enum State {
         case notLoaded(name: String)
         case loaded(Value)
+        case onTouch(name: String, RowOrigin)
     }
 
     private let state: State
@@ -26,9 +27,11 @@ public struct Related<Value: RelatedValue>: Sendable {
     /// One that is not loaded.
     public init() { self.init(notLoaded: "\(Value.self)") }
 
-    fileprivate init(notLoaded name: String) { state = .notLoaded(name: name) }
+    fileprivate init(notLoaded name: String, of origin: RowOrigin? = nil) {
+        state = origin.map { .onTouch(name: name, $0) } ?? .notLoaded(name: name)
+    }
 
-    /// Reading this when it is not loaded is a programming error, like an index out of range, and stops the program.
+    /// Reading this when it is not loaded and cannot be is a programming error, like an index out of range, and stops the program.
     /// `#Predicate` needs a getter that does not throw, and any value that it gave would be a wrong answer.
     public var wrappedValue: Value {
         do { return try get() } catch { fatalError(error.description) }
@@ -36,14 +39,18 @@ public struct Related<Value: RelatedValue>: Sendable {
 
     public var projectedValue: Self { self }
 
-    public var isLoaded: Bool { loaded != nil }
+    public var isLoaded: Bool {
+        if case .onTouch(let name, let origin) = state { origin.hasLoaded(name) } else { loaded != nil }
+    }
 
+    /// What came with the row. Only that counts for equality, which a touch must not change.
     private var loaded: Value? { if case .loaded(let value) = state { .some(value) } else { nil } }
 
-    /// The related rows, or ``CacheError/notLoaded(relationship:)``.
+    /// The related rows, or ``CacheError/notLoaded(relationship:)``, or why a touch could not read them.
     public func get() throws(CacheError) -> Value {
         switch state {
         case .loaded(let value): return value
+        case .onTouch(let name, let origin): return try origin.value(of: name)
         case .notLoaded(let name): throw .notLoaded(relationship: name)
         }
     }
@@ -56,7 +63,10 @@ extension Related: Hashable {
 }
 
 extension Related: CustomStringConvertible {
-    public var description: String { loaded.map { "\($0)" } ?? "(not loaded)" }
+    public var description: String {
+        guard isLoaded, case .success(let value) = Result(catching: { try self.get() }) else { return "(not loaded)" }
+        return "\(value)"
+    }
 }
 
 extension Related: Codable {
@@ -71,7 +81,8 @@ extension Related: Codable {
 extension KeyedDecodingContainer {
     /// An absent member is a relationship that is not loaded, while `null` and `[]` are loaded and empty.
     public func decode<Value>(_ type: Related<Value>.Type, forKey key: Key) throws -> Related<Value> {
-        contains(key) ? Related(try decode(Value.self, forKey: key)) : Related(notLoaded: key.stringValue)
+        guard contains(key) else { return Related(notLoaded: key.stringValue, of: RowDecoding.current?.origin) }
+        return Related(try decodeRelated(Value.self, forKey: key))
     }
 }
 

@@ -16,9 +16,9 @@ struct ReadQuery<Model: CachedModel> {
         if let predicate { filter(by: try Condition(predicate)) }
     }
 
-    init(_ descriptor: FetchDescriptor<Model>) throws(CacheError) {
+    init(_ descriptor: FetchDescriptor<Model>, withRequired: Bool = false) throws(CacheError) {
         try self.init(descriptor.predicate)
-        try select(prefetching: descriptor.prefetching.map(\.tree))
+        try select(prefetching: descriptor.prefetching.map(\.tree), withRequired: withRequired)
         try sort(by: descriptor.sortBy)
         let (limit, offset) = try descriptor.page()
         page(limit: limit, offset: offset)
@@ -42,9 +42,19 @@ struct ReadQuery<Model: CachedModel> {
     mutating func filter(by condition: Condition) { selected += filter(Model.self, at: "", by: condition) }
 
     /// Names every column, so that one that the daemon no longer has is an error and not a nil.
-    mutating func select(prefetching trees: [PrefetchTree]) throws(CacheError) {
-        selected += try selection(of: Model.self, prefetching: trees)
+    /// `withRequired` also prefetches the to-ones that cannot be nil, since they would have no value once their row is gone.
+    mutating func select(prefetching trees: [PrefetchTree], withRequired: Bool) throws(CacheError) {
+        selected += try selection(of: Model.self, prefetching: trees, requiredOutside: withRequired ? [] : nil)
     }
+
+    /// Selects only this relationship, under another name.
+    mutating func select(_ relationship: Relationship, as alias: String, withRequired: Bool) throws(CacheError) {
+        let inner = try selection(of: relationship.target, prefetching: [], requiredOutside: withRequired ? [] : nil)
+        selected.append("\(alias):\(Self.name(relationship.name))(\(inner.joined(separator: ",")))")
+    }
+
+    /// Adds nothing to the answer, but fails if the model lacks one of them.
+    mutating func nameRelationships() { selected += Model.relationships.map { Self.name($0.name) + "()" } }
 
     mutating func selectKey() { selected += Model.columns.filter(\.isKey).map { Self.name($0.name) } }
 
@@ -80,15 +90,25 @@ struct ReadQuery<Model: CachedModel> {
         if !terms.isEmpty { parameters.append("order=" + Self.encode(terms.joined(separator: ",").utf8)) }
     }
 
+    /// `chain` has the entities that required to-ones have led through, and is nil where those are not wanted.
     private mutating func selection(
-        of model: any CachedModel.Type, prefetching trees: [PrefetchTree]
+        of model: any CachedModel.Type, prefetching trees: [PrefetchTree], requiredOutside chain: [String]?
     ) throws(CacheError) -> [String] {
         var items = model.columns.map { Self.name($0.name) }
         for (index, tree) in trees.enumerated() where !trees[..<index].contains(where: { $0.keyPath == tree.keyPath }) {
             let relationship = try model.relationship(at: tree.keyPath)
             depend(on: relationship)
             let nested = trees.filter { $0.keyPath == tree.keyPath }.flatMap(\.nested)
-            let inner = try selection(of: relationship.target, prefetching: nested)
+            let inner = try selection(
+                of: relationship.target, prefetching: nested, requiredOutside: chain.map { _ in [] })
+            items.append("\(Self.name(relationship.name))(\(inner.joined(separator: ",")))")
+        }
+        guard let chain, !chain.contains(model.entity) else { return items }
+        let prefetched = trees.compactMap { try? model.relationship(at: $0.keyPath) }
+        for relationship in model.relationships
+        where relationship.kind == .required && !prefetched.contains(relationship) {
+            depend(on: relationship)
+            let inner = try selection(of: relationship.target, prefetching: [], requiredOutside: chain + [model.entity])
             items.append("\(Self.name(relationship.name))(\(inner.joined(separator: ",")))")
         }
         return items
@@ -134,6 +154,12 @@ struct ReadQuery<Model: CachedModel> {
 
     private mutating func depend(on relationship: Relationship) {
         if relationship.isDerived { entities = nil } else { entities?.insert(relationship.target.entity) }
+    }
+
+    /// The parameter that takes the row with these values, as the daemon spells them, in the columns of its key.
+    static func filter(key: some Sequence<(column: String, text: String)>) -> String {
+        let terms = key.map { encode(quoted($0.column.utf8) + ".eq.".utf8 + quoted($0.text.utf8)) }
+        return "&and=(\(terms.joined(separator: ",")))"
     }
 
     private static func nullTest(_ isNull: Bool) -> String { isNull ? ".is.null" : ".not.is.null" }

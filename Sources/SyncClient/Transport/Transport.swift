@@ -2,17 +2,39 @@ import Glibc
 import SyncdHTTPClient
 import SyncdPosix
 
-/// Makes requests on threads of its own, because libcurl blocks and the task pool has only a thread for each core.
+/// Makes requests on threads of its own, because libcurl and SQLite block and the task pool has only a thread for each
+/// core.
 final class Transport: Sendable {
     /// More reads than this wait their turn, so that a thousand tasks do not need a thousand threads.
     static let concurrentReadLimit = 8
-    /// How long a thread keeps its connection for another request.
-    private static let idleTime = Duration.seconds(5)
 
-    private struct Job {
-        let request: HTTPRequest
-        let cancellation: Cancellation
-        let continuation: CheckedContinuation<Result<HTTPResponse, HTTPError>, Never>
+    /// Makes one request. The session is the thread's own, and the first request to a socket opens it.
+    typealias Work = @Sendable (inout HTTPSession?, Cancellation) throws(CacheError) -> HTTPResponse
+
+    private final class Job: Sendable {
+        let cancellation = Cancellation()
+        private let work: Monitor<Work?>
+        private let caller = Monitor<CheckedContinuation<Result<HTTPResponse, CacheError>, Never>?>(nil)
+
+        init(_ work: @escaping Work) { self.work = Monitor(work) }
+
+        func start(_ continuation: CheckedContinuation<Result<HTTPResponse, CacheError>, Never>) {
+            caller.withLock { $0 = continuation }
+            if cancellation.isCancelled { finish(.failure(.cancelled)) }
+        }
+
+        /// It lets go of the work first, so that a caller who has the answer also has the last hold on its store.
+        func perform(on session: inout HTTPSession?) -> Result<HTTPResponse, CacheError> {
+            guard let work = work.withLock({ $0.take() }), !cancellation.isCancelled else {
+                return .failure(.cancelled)
+            }
+            return Result { () throws(CacheError) in try work(&session, cancellation) }
+        }
+
+        /// Only the first result counts.
+        func finish(_ result: Result<HTTPResponse, CacheError>) {
+            caller.withLock { $0.take() }?.resume(returning: result)
+        }
     }
 
     private struct Pool {
@@ -21,46 +43,48 @@ final class Transport: Sendable {
         var idleThreads = 0
     }
 
-    private let socket: String
     private let threadLimit: Int
+    /// How long a thread keeps its connection for another request.
+    private let idleTime: Duration
     private let pool = Monitor(Pool())
 
-    init(socket: String, threadLimit: Int) {
-        self.socket = socket
-        self.threadLimit = threadLimit
+    init(threadLimit: Int, idleTime: Duration) { (self.threadLimit, self.idleTime) = (threadLimit, idleTime) }
+
+    static func work(sending request: HTTPRequest, to socket: String) -> Work {
+        { (session, cancellation) throws(CacheError) in
+            do throws(HTTPError) {
+                let open = if let session { session } else { try HTTPSession(.unixSocket(path: socket)) }
+                session = open
+                return try open.send(request, cancellation: cancellation)
+            } catch {
+                switch error.kind {
+                case .cancelled: throw .cancelled
+                case .cannotConnect(errno: EACCES), .cannotConnect(errno: EPERM):
+                    throw .permissionDenied(socket: socket)
+                case .cannotConnect(errno: let code) where [0, ENOENT, ENOTDIR, ECONNREFUSED].contains(code):
+                    throw .daemonNotRunning(socket: socket)
+                default: throw .connectionFailed(reason: error.description)
+                }
+            }
+        }
     }
 
-    /// Gives a response of any status.
-    func send(_ request: HTTPRequest) async throws(CacheError) -> HTTPResponse {
-        let cancellation = Cancellation()
+    func run(_ work: @escaping Work) async throws(CacheError) -> HTTPResponse {
+        let job = Job(work)
         let result = await withTaskCancellationHandler {
             await withCheckedContinuation {
-                submit(Job(request: request, cancellation: cancellation, continuation: $0))
+                job.start($0)
+                submit(job)
             }
         } onCancel: {
-            cancellation.cancel()
-            failWaitingJobs(with: Self.cancelled) { $0.cancellation === cancellation }
+            job.cancellation.cancel()
+            job.finish(.failure(.cancelled))
         }
-        do { return try result.get() } catch {
-            switch error.kind {
-            case .cancelled: throw .cancelled
-            case .cannotConnect(errno: EACCES), .cannotConnect(errno: EPERM): throw .permissionDenied(socket: socket)
-            case .cannotConnect(errno: let code) where [0, ENOENT, ENOTDIR, ECONNREFUSED].contains(code):
-                throw .daemonNotRunning(socket: socket)
-            default: throw .connectionFailed(reason: error.description)
-            }
-        }
+        return try result.get()
     }
-
-    private static var cancelled: HTTPError { HTTPError(.cancelled, "the request was cancelled") }
 
     private func submit(_ job: Job) {
         let needsThread = pool.update { pool in
-            // Read under the lock, so that a cancellation is either seen here or finds the job.
-            guard !job.cancellation.isCancelled else {
-                job.continuation.resume(returning: .failure(Self.cancelled))
-                return false
-            }
             pool.waiting.append(job)
             guard pool.waiting.count > pool.idleThreads, pool.threads < threadLimit else { return false }
             pool.threads += 1
@@ -68,34 +92,26 @@ final class Transport: Sendable {
         }
         guard needsThread else { return }
         do { try Worker { self.work() } } catch {
-            pool.withLock { $0.threads -= 1 }
-            failWaitingJobs(with: HTTPError(.invalid, error.description)) { _ in true }
+            let stranded = pool.withLock { pool in
+                pool.threads -= 1
+                defer { pool.waiting = [] }
+                return pool.waiting
+            }
+            for job in stranded { job.finish(.failure(.connectionFailed(reason: error.description))) }
         }
-    }
-
-    private func failWaitingJobs(with error: HTTPError, where isAffected: (Job) -> Bool) {
-        let jobs = pool.withLock { pool in
-            defer { pool.waiting.removeAll(where: isAffected) }
-            return pool.waiting.filter(isAffected)
-        }
-        for job in jobs { job.continuation.resume(returning: .failure(error)) }
     }
 
     private func work() {
-        let session = Result { () throws(HTTPError) in try HTTPSession(.unixSocket(path: socket)) }
-        while let job = nextJob() {
-            let result = Result { () throws(HTTPError) in
-                try session.get().send(job.request, cancellation: job.cancellation)
-            }
-            job.continuation.resume(returning: result)
-        }
+        Signals.holdFailedWrites()
+        var session: HTTPSession?
+        while let job = nextJob() { job.finish(job.perform(on: &session)) }
     }
 
     /// Nil ends the thread, which is then no longer counted.
     private func nextJob() -> Job? {
         pool.withLock { $0.idleThreads += 1 }
         while true {
-            let wasCalled = pool.wait(timeout: Self.idleTime) { $0.waiting.isEmpty ? nil : () } != nil
+            let wasCalled = pool.wait(timeout: idleTime) { $0.waiting.isEmpty ? nil : () } != nil
             let (job, isDone) = pool.withLock { pool -> (Job?, Bool) in
                 if wasCalled, pool.waiting.isEmpty { return (nil, false) }
                 pool.idleThreads -= 1

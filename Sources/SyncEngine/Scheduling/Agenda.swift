@@ -34,7 +34,7 @@ struct Agenda {
     static let parentDelay = Duration.milliseconds(500)
 
     /// Without it, feeds are refreshed only on request.
-    let isPeriodic: Bool
+    var isPeriodic: Bool
     var entries: [Entry] = []
     private var positions: [String: Int] = [:]
     private var tickets = 0

@@ -53,6 +53,9 @@ package final class Scheduler: Sendable {
         clock.wake()
     }
 
+    /// Whether feeds fall due by themselves, from the next `configure` on.
+    package func setPeriodic(_ isPeriodic: Bool) { state.withLock { $0.agenda.isPeriodic = isPeriodic } }
+
     /// Refreshes the feeds, or all if none is named. Each refresh begins after this call, and may be shared.
     package func refresh(_ names: [String], force: Bool = false) throws(Failure) -> RefreshReport {
         let (runs, listed) = try state.withLock { state throws(Failure) in

@@ -20,7 +20,7 @@ enum Scratch {
             $0.insert(try FileSystem.makeUniqueDirectory(prefix: parent + "/syncd-")).memberAfterInsert
         }
         defer {
-            remove(directory)
+            FileSystem.removeDirectory(directory)
             directories.withLock { _ = $0.remove(directory) }
         }
         return try body(directory)
@@ -54,16 +54,5 @@ enum Scratch {
         }
     }
 
-    static func removeAll() { directories.withLock { for directory in $0 { remove(directory) } } }
-
-    private static func remove(_ directory: String) {
-        guard let listing = opendir(directory) else { return }
-        while let entry = readdir(listing) {
-            withUnsafeBytes(of: &entry.pointee.d_name) { name in
-                _ = unlinkat(dirfd(listing), String(decoding: name.prefix { $0 != 0 }, as: UTF8.self), 0)
-            }
-        }
-        closedir(listing)
-        rmdir(directory)
-    }
+    static func removeAll() { directories.withLock { for directory in $0 { FileSystem.removeDirectory(directory) } } }
 }

@@ -1,0 +1,8 @@
+import SyncdHTTPClient
+import SyncdPosix
+
+/// Answers the daemon's requests from a store in this process.
+package protocol LocalEndpoint: AnyObject, Sendable {
+    /// Blocks, and gives a response of any status.
+    func respond(to request: HTTPRequest, cancellation: Cancellation?) throws(CacheError) -> HTTPResponse
+}
