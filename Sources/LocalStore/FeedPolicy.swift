@@ -24,6 +24,10 @@ package struct FeedPolicy: Sendable, Equatable {
     package var watched: Watched?
     /// What its requests read through the parent's to-ones.
     package var parentLookups: [ParentLookup] = []
+    /// Whether it gives a to-one in a key `by` a unique value.
+    package var hasKeysByValue = false
+    /// For each entity that it gives a `version`, a digest of how it maps that.
+    package var versionMaps: [Int: UInt64] = [:]
     package var prunes = true
     /// `missing: keep`.
     package var keepsMissing = false

@@ -10,6 +10,8 @@ package final class Store: Sendable {
         package var feeds: [FeedPolicy]
         /// How long followers can still learn of a deletion.
         package var history: Duration
+        /// Lets a test take the way of a large load of scattered keys with a few rows.
+        package var alwaysLoadsInBulk = false
 
         package init(model: Model, feeds: [FeedPolicy], history: Duration = .seconds(7 * 86400)) {
             self.model = model

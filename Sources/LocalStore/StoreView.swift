@@ -63,8 +63,8 @@ package struct StoreView {
 
     /// For `syncd why`: which feeds send the row, or why it is held, denied or gone. A sentence a line.
     package func explain(entity: Int, key: [Value], layout: Layout) throws -> [String] {
-        try Graph(connection, catalog: Catalog(layout, connection: connection), now: 0).explain(
-            entity: entity, key: key)
+        let graph = try Graph(connection, catalog: Catalog(layout, connection: connection), now: 0)
+        return try Explanation(Region(graph)).lines(entity: entity, key: key)
     }
 
     func basis(for policy: FeedPolicy, catalog: Catalog) throws -> FetchBasis {
@@ -93,7 +93,10 @@ package struct StoreView {
             """)
         var parents: [Parent] = []
         while try rows.nextRow() {
-            guard try graph.isSent(graph.nodes.load(rows.int(0)), ignoring: feed) else { continue }
+            guard
+                try graph.isSent(
+                    graph.nodes.load(rows.int(0)), ignoring: graph.recursingFeeds[feed] == nil ? feed : nil)
+            else { continue }
             let values = columns.indices.map { Value(rows.value($0 + 1)) }
             var parent = Parent(key: keyPlaces.map { values[$0] }.encoded, values: values)
             parent.related = lookups.indices.map { Value(rows.value(columns.count + $0 + 1)) }

@@ -34,10 +34,10 @@ struct Writer {
                 let applied = try apply(
                     spool, feed: feed, policy: policy, graph: graph, rejections: known, force: force)
                 try connection.make(applied.droppedIndexes)
-                if try applied.hasChanges || graph.hasWork || !graph.expiredRows().isEmpty {
-                    try graph.settle()
-                    try graph.checkUnique(
-                        feed: feed.id, firstStamp: firstStamp, clears: policy.onReject == .clear, known: known)
+                if try applied.hasChanges || !graph.changes.isEmpty || !graph.expiredRows().isEmpty {
+                    let clears = policy.onReject == .clear
+                    graph.changes.entities = policy.entities
+                    try graph.settle(rejecter: known.rejecter(feed: feed.id, firstStamp: firstStamp, clears: clears))
                 }
                 result.rejected += applied.rejected
                 result.cleared += known.clearings.count { known.reasons[$0.key] == nil }
@@ -62,10 +62,9 @@ struct Writer {
     }
 
     func delete(now: Int64, select: () throws -> [Int64]) throws -> [String: Counts] {
-        try transaction(now: now) { graph, known in
-            graph.pending.condemned = try select().map(Int.init)
+        try transaction(now: now) { graph, _ in
+            graph.changes.deleted = try select().map(Int.init)
             try graph.settle()
-            try graph.checkUnique(known: known)
             try graph.close(history: setup.history)
             return graph.countsByName
         }
@@ -86,7 +85,7 @@ struct Writer {
     ) throws -> Result {
         try connection.writeRestarting(isDurable: isDurable) { rejections in
             let graph = try Graph(connection, catalog: catalog, now: now, cancellation: cancellation)
-            graph.avoid(rejections)
+            graph.alwaysLoadsInBulk = setup.alwaysLoadsInBulk
             try graph.watch.add(setup.feeds, shape: catalog.shape)
             // Sorting an index takes long in one call. The commit or rollback comes after this has ended.
             let interruption = connection.interrupt(every: 100_000) { cancellation?.isCancelled == true }

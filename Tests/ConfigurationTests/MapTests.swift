@@ -24,7 +24,6 @@ struct MapTests {
         Mistake(shop("map: {name: {‸create: true}}"), "is for relationships"),
         Mistake(shop("map: {maker: {by: ‸name}}"), "Add `unique: [name]` to `maker`"),
         Mistake(shop("map: {maker: {by: code, ‸create: true}}"), "without its key"),
-        Mistake(shop(feeds: "b: {url: a, entity: badge, map: {maker: {by: ‸code}}}"), "must name the key"),
         Mistake(shop("map: {parent: ‸.}"), "without end"),
         Mistake(shop("map: {maker: {path: ., map: {items: ‸.}}}"), "without end"),
     ]

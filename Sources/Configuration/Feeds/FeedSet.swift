@@ -42,6 +42,12 @@ struct FeedSet {
         return set.feeds.map { feed in
             var feed = feed
             feed.policy.fingerprint = fingerprints.of(feed)
+            feed.policy.versionMaps = fingerprints.versionMaps(of: feed)
+            feed.policy.hasKeysByValue = feed.mapping.maps.contains { map in
+                catalog.model.entities[map.entity].key.contains {
+                    if case .relationship(let index) = $0 { map.relationships[index]?.by != nil } else { false }
+                }
+            }
             return feed
         }
     }

@@ -86,10 +86,6 @@ struct FieldMapReader {
                 "`by` needs an attribute that is unique by itself. Add `unique: [\(value.name(of: named))]` to `\(value.name)`"
             )
         }
-        guard !catalog.model.entities[entity].key.contains(field) else {
-            return node.refuse(
-                "\(cited(self.node.key)) is part of the key, so its references must name the key of `\(value.name)`")
-        }
         return index
     }
 

@@ -37,6 +37,18 @@ struct Fingerprints {
         return written.map(term) + [.text(String(reached))]
     }
 
+    /// For each entity that the feed gives a `version`, how it reads that.
+    func versionMaps(of feed: Feed) -> [Int: UInt64] {
+        var readings: [Int: Set<UInt64>] = [:]
+        for map in feed.mapping.maps {
+            guard let version = model.entities[map.entity].version, let field = map.attributes[version] else {
+                continue
+            }
+            readings[map.entity, default: []].insert(field.term.digest)
+        }
+        return readings.mapValues { $0.sorted().map { String($0) }.term.digest }
+    }
+
     func of(_ feed: Feed) -> UInt64 {
         let (request, mapping, paging) = (feed.request, feed.mapping, feed.pagination)
         let maps = maps(of: feed)

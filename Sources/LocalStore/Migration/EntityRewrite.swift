@@ -56,6 +56,7 @@ final class EntityRewrite {
     /// Gives what was lost, in words.
     func run() throws -> [String] {
         var unclaimed: [Node] = []
+        graph.changes.written[new.index] = 0
         for id in try oldNodes.all(entity: old.index) {
             let node = try oldNodes.load(id)
             if node.claims.isEmpty { unclaimed.append(node) } else { try carry(node) }
@@ -71,7 +72,7 @@ final class EntityRewrite {
         let oldRow = former.isVisible ? try oldRows.load(former.id) : nil
         let oldKey = oldRow.map { Array($0[..<old.keyCount]) } ?? [Value](encoded: former.key ?? [])
         let key = try Self.convert(oldKey, from: old.columns, to: new.columns)
-        let node = Node(
+        var node = Node(
             id: former.id, entity: new.index, state: former.state, cause: former.cause,
             key: former.isVisible ? nil : key.encoded, claims: former.claims.map { convert($0, row: oldRow) },
             wasWaiting: former.wasWaiting)
@@ -81,19 +82,22 @@ final class EntityRewrite {
             var slot = DigestSlot(key: hash, node: node.id)
             slot.isListed = claim.isListed
             try graph.digests.edit(id) { $0 = slot }
-            if losesEnclosers, !claim.isListed { graph.pending.suspects.append(id) }
+            if losesEnclosers, !claim.isListed { graph.changes.claims.add(id) }
         }
-        try graph.nodes.save(node)
-        guard let oldRow else { return graph.pending.arrivals.add(node.id) }
+        if !node.isPlain || node.claims.contains(where: { !$0.isSent }) { graph.changes.edited.add(node.id) }
+        guard let oldRow else { return try graph.nodes.save(node) }
 
-        let attributes = new.attributes.map { graph.value(of: $0, in: node) }
-        try graph.rows(new.index).insert(node.id, values: key + attributes + toOneValues(from: oldRow))
+        let shown = node.claims.filter(\.isShown)
+        let attributes = new.attributes.map { new.value(of: $0, among: shown) }
+        let row = key + attributes + toOneValues(from: oldRow)
+        new.strip(&node.claims, matching: row)
+        try graph.nodes.save(node)
+        try graph.rows(new.index).insert(node.id, values: row)
         if changesColumns || differ(attributes, from: oldRow) {
             try graph.journal.noteUpdated(node.id, entity: new.index)
         }
-        if !new.unique.isEmpty { graph.uniqueChanges.note(node.id, entity: new.index, former: nil) }
-        if changesLinks || !new.requiredAttributes.allSatisfy(node.shows) { graph.pending.doubts.add(node.id) }
-        for end in new.ends where changesLinks && !end.isToMany { graph.linkChanges.toOnes.add(RowEnd(node.id, end)) }
+        let lacks = new.requiredAttributes.contains { attribute in !shown.contains { $0.given.contains(attribute) } }
+        if changesLinks || lacks { graph.changes.relinked.add(node.id) }
     }
 
     /// For a key that is only referred to, or a deleted one. Left as it is, it matches no record, and a refresh
@@ -101,7 +105,7 @@ final class EntityRewrite {
     private func carryKey(of former: Node) throws {
         guard let oldKey = former.key else { return }
         var key: [UInt8]
-        if oldKey.withSlice(\.isAliasKey) {
+        if oldKey.first == aliasMark {
             let (source, value) = decodeAlias(oldKey)
             guard let attribute = match.attributes[new.index].firstIndex(of: source),
                 new.unique.contains(new.columns(of: .attribute(attribute))),
@@ -164,7 +168,7 @@ final class EntityRewrite {
     private static func convert(_ key: [Value], from old: [Column], to new: [Column]) throws(Failure) -> [Value] {
         var converted: [Value] = []
         for (value, (source, column)) in zip(key, zip(old, new)) {
-            converted.append(try column.attribute.carry(value, from: source.attribute))
+            converted.append(value.standIn == nil ? try column.attribute.carry(value, from: source.attribute) : value)
             if converted.last == .null { throw Failure(.badValue, "it would be null") }
         }
         return converted

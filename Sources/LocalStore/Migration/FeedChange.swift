@@ -59,12 +59,13 @@ struct FeedChange {
     var departed: [FeedTable.Row] { stored.filter { feed in !sources.contains { $0?.id == feed.id } } }
 
     /// Gives the changes in words. `rewritten` are the entities whose claims have changed their form.
-    func apply(in graph: Graph, rewritten: Set<Int>) throws -> [String] {
+    func apply(in graph: Graph, rewritten: Set<Int>, formerEntities: [Int?]) throws -> [String] {
         var steps: [String] = []
         for feed in departed {
             try retire(feed, in: graph)
             steps.append("remove the feed \(feed.name), keeping the rows that only it sent")
         }
+        let versionMaps = try VersionMaps(connection)
         try connection.execute("DELETE FROM _sources")
         for (position, (policy, source)) in zip(policies, sources).enumerated() {
             let id = try save(policy, as: source?.id, position: position)
@@ -77,6 +78,9 @@ struct FeedChange {
                 continue
             }
             try FeedTable(connection).outdate(id)
+            if source.fingerprint != policy.fingerprint {
+                steps += try versionMaps.forgetChanged(by: policy, feed: id, formerEntities: formerEntities, in: graph)
+            }
             try graph.digests.voidHashes(feed: id)
             steps.append("fetch the feed \(policy.name) anew")
             guard policy.hasParts, !graph.feedsWithParts.contains(id) else { continue }
@@ -84,8 +88,7 @@ struct FeedChange {
             let part = try graph.parts.save(Checkpoint(), feed: id, key: [])
             for node in try listedNodes(of: id, in: graph) { try graph.parts.list(node, part: part) }
         }
-        graph.parentEntities = try FeedTable(connection).parentEntities()
-        graph.feedsWithParts = try FeedTable(connection).feedsWithParts()
+        try graph.readFeeds()
         return steps
     }
 
@@ -120,7 +123,8 @@ struct FeedChange {
             try statement.with(id, position, Int(truncatingIfNeeded: policy.fingerprint), policy.parentEntity)
             .map { $0.int(0) }.first ?? 0
         for entity in policy.entities {
-            try connection.cached("INSERT INTO _sources VALUES (?, ?)").with(entity, saved).run()
+            let map = Int(truncatingIfNeeded: policy.versionMaps[entity] ?? 0)
+            try connection.cached("INSERT INTO _sources VALUES (?, ?, ?)").with(entity, saved, map).run()
         }
         return saved
     }

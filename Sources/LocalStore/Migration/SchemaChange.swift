@@ -20,8 +20,8 @@ struct SchemaChange {
         }
     }
 
-    /// Gives the new model's graph, with the rows queued that may no longer fit.
-    mutating func apply(preparing prepare: (Graph) -> Void) throws -> Graph {
+    /// Gives the new model's graph, with the rows noted that may no longer fit.
+    mutating func apply() throws -> Graph {
         let (old, new) = (match.old, match.new)
         let rewritten = new.entities.filter(match.needsRewrite)
         let rewrittenSources = rewritten.compactMap { match.entities[$0.index] }
@@ -44,7 +44,6 @@ struct SchemaChange {
             try connection.execute(new.table(of: entity).sql)
         }
         let graph = try Graph(connection, catalog: try saveModel(), now: oldGraph.now)
-        prepare(graph)
         for (entity, source) in zip(rewritten, rewrittenSources) {
             losses += try EntityRewrite(
                 entity, from: old.entities[source], oldTable: setAside(source), oldNodes: oldGraph.nodes, match: match,
@@ -66,6 +65,7 @@ struct SchemaChange {
             var node = try oldGraph.nodes.load(id)
             if node.isVisible || node.state.contains(.held) { rows += 1 }
             for claim in node.claims { try oldGraph.forget(claim, of: id) }
+            if node.state.contains(.unshown) { try oldGraph.unshown.replace([], of: id, entity: 0) }
             (node.claims, node.state) = ([], [])
             try oldGraph.nodes.save(node)
             try oldGraph.nodes.purge(id, horizon: .max)

@@ -13,6 +13,8 @@ enum Upgrade {
         addHistory,
         addParts,
         RunTable.create,
+        addUnshown,
+        addVersionMaps,
         dropSearchIndexes,
         redefineDerivedTimes,
     ]

@@ -27,11 +27,6 @@ struct Link: Equatable {
 
     var isNested: Bool { flags.contains(.nested) }
     var isHidden: Bool { flags.contains(.hidden) }
-
-    func isShown(by claim: Claim?) -> Bool {
-        guard let claim, claim.isShown, !flags.contains(.superseded) else { return false }
-        return claim.isSent || !flags.contains(.ended)
-    }
 }
 
 /// The statements made by one side of a relationship.
@@ -69,18 +64,25 @@ final class LinkTable {
 
     func from(_ source: Int) throws -> [Link] { try selectFrom().with(source).map(Self.link) }
 
-    func to(_ target: Int) throws -> [Link] { try selectTo().with(target).map(Self.link) }
+    func to(_ target: Int, limit: Int = .max) throws -> [Link] {
+        let rows = try selectTo().with(target)
+        defer { rows.reset() }
+        var links: [Link] = []
+        while links.count < limit, try rows.nextRow() { links.append(Self.link(rows)) }
+        return links
+    }
 
     func through(alias: Int) throws -> [Link] { try selectByAlias().with(alias).map(Self.link) }
 
     func leads(to target: Int) throws -> Bool { try selectTo().with(target).hasRow() }
 
-    func link(from source: Int, to target: Int, feed: Int) throws -> Link? {
+    /// The row that the references through an alias point at, if they do.
+    func target(ofAlias alias: Int) throws -> Int? {
         let sql = """
-            SELECT \(columns.joined(separator: ",")) FROM \(end.links.table) \
-            WHERE \(columns[0]) = ? AND \(columns[1]) = ? AND origin = ?
+            SELECT \(end.links.child) FROM \(end.links.table) \
+            WHERE alias = ?1 AND +\(end.links.child) <> ?1 AND origin & 1 = \(end.links.side)
             """
-        return try connection.cached(sql).with(source, target, feed << 1 | end.links.side).first(Self.link)
+        return try connection.cached(sql).with(alias).first { $0.int(0) }
     }
 
     /// Whether either side has a statement for this pair that is not hidden.

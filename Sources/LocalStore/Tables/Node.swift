@@ -49,6 +49,12 @@ struct Claim: Equatable {
         static let shown = Flags(rawValue: 4)
         /// It came with an older `version` than the row's, and counts only when no newer one is sent (rule 8).
         static let stale = Flags(rawValue: 8)
+        /// It is listed, or nested in a said claim of the same feed. Format 1 has it only as part of `sent`.
+        static let said = Flags(rawValue: 16)
+        /// Its feed has a part for this very row (rule 9). Never stored.
+        static let onOwnParent = Flags(rawValue: 32)
+        /// Its feed has since changed how it maps the `version`, so this one is neither older nor newer than any.
+        static let versionForgotten = Flags(rawValue: 64)
         fileprivate static let hasValues = Flags(rawValue: 128)
     }
 
@@ -57,12 +63,17 @@ struct Claim: Equatable {
     /// When its record last changed.
     var stamp: Int
     var given: FieldSet
-    /// By attribute. Nil when this is the one claim of a row in the cache, which is then the only copy.
+    /// By attribute. Nil when the row is in the cache with these very values.
     var values: [Value]?
 
     var isSent: Bool { flags.contains(.sent) }
-    var isShown: Bool { flags.contains(.shown) }
+    var isSaid: Bool { flags.contains(.said) }
     var isListed: Bool { flags.contains(.listed) }
+
+    var isShown: Bool {
+        get { flags.contains(.shown) }
+        set { flags = newValue ? flags.union(.shown) : flags.subtracting(.shown) }
+    }
 
     func encode(into buffer: inout ByteBuffer) {
         buffer.appendCount(feed)
@@ -78,6 +89,7 @@ extension Claim {
     init(from reader: inout ByteReader, attributeCount: Int) {
         feed = reader.count()
         flags = Flags(rawValue: reader.byte())
+        if flags.contains(.sent) { flags.insert(.said) }
         stamp = reader.count()
         let given = FieldSet(from: &reader)
         self.given = given
@@ -101,7 +113,7 @@ enum Cause: Int {
 
 /// A key that the store knows of: a row in the cache, a held or deleted one, or one that is only referred to.
 /// The id of a row in the cache is its rowid.
-struct Node {
+struct Node: Equatable {
     struct State: OptionSet {
         let rawValue: Int
         /// A feed has stopped listing it, so it goes once no feed sends it (rule 9).
@@ -109,14 +121,19 @@ struct Node {
         /// It has come nested under `cascade` or `orphans: delete` (rule 16).
         static let wasOwned = State(rawValue: 2)
         static let held = State(rawValue: 4)
-        /// It is held because another row has its `unique` value.
-        static let duplicate = State(rawValue: 8)
+        /// It has what it needs but has lost a contest, or needs a row that has. A denied row stays all the same.
+        static let struck = State(rawValue: 8)
         /// It would have gone but for a `deny` rule.
         static let denied = State(rawValue: 16)
         /// A denied cascade would have taken it.
         static let spared = State(rawValue: 32)
+        /// It would leave, or show other claims, if some other row were not denied.
+        static let provisional = State(rawValue: 64)
+        /// `_unshown` has values of it.
+        static let unshown = State(rawValue: 128)
 
-        static let waiting: State = [.held, .duplicate, .denied, .spared]
+        static let waiting: State = [.held, .struck, .denied, .spared]
+        static let restingOnDeny: State = [.denied, .spared, .provisional]
     }
 
     let id: Int
@@ -135,5 +152,6 @@ struct Node {
 
     func claim(_ feed: Int) -> Claim? { claimIndex(feed).map { claims[$0] } }
 
-    func shows(_ field: Int) -> Bool { claims.contains { $0.isShown && $0.given.contains(field) } }
+    /// Whether it is in the cache with nothing on it that depends on other rows.
+    var isPlain: Bool { isVisible && state.isSubset(of: [.wasListed, .wasOwned]) }
 }

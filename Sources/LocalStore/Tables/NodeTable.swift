@@ -37,7 +37,20 @@ final class NodeTable {
         recent[node.id % Self.recentCount] = node
     }
 
-    private func read(_ id: Int) throws -> Node {
+    /// The node with only its first claim, however many feeds have one.
+    func peek(_ id: Int) throws -> Node { try read(id, claimLimit: 1) }
+
+    /// Adds a claim without reading the others. The node must not be waiting.
+    func append(_ claim: Claim, to id: Int) throws {
+        scratch.removeAll()
+        claim.encode(into: &scratch)
+        let statement = try connection.cached("UPDATE _nodes SET claims = CAST(claims || ?2 AS BLOB) WHERE id = ?1")
+        statement.bind(2, blob: scratch.slice, copying: false)
+        try statement.with(id).run()
+        if !recent.isEmpty { recent[id % Self.recentCount] = nil }
+    }
+
+    private func read(_ id: Int, claimLimit: Int = .max) throws -> Node {
         let row = try select().with(id)
         defer { row.reset() }
         guard try row.nextRow(), let entity = catalog.entityIndexes[row.int(0)] else {
@@ -46,7 +59,9 @@ final class NodeTable {
         var claims: [Claim] = []
         var reader = ByteReader(row.bytes(3))
         let attributeCount = catalog.shape.entities[entity].attributeCount
-        while !reader.isAtEnd { claims.append(Claim(from: &reader, attributeCount: attributeCount)) }
+        while !reader.isAtEnd, claims.count < claimLimit {
+            claims.append(Claim(from: &reader, attributeCount: attributeCount))
+        }
         guard !reader.isDamaged else { throw Damage(what: "the bookkeeping for row \(id) cannot be read") }
         let state = Node.State(rawValue: row.int(1) & 0xff)
         return Node(
@@ -60,9 +75,6 @@ final class NodeTable {
     func save(_ node: Node) throws {
         let waiting = node.state.intersection(.waiting)
         var stored = node
-        if node.isVisible, node.claims.count == 1, node.claims[0].isShown, node.claims[0].values != nil {
-            stored.claims[0].values = nil
-        }
         stored.wasWaiting = !waiting.isEmpty
         remember(stored)
         scratch.removeAll()
@@ -127,9 +139,18 @@ final class NodeTable {
 
     func exists(_ id: Int) throws -> Bool { try selectPresence().with(id).hasRow() }
 
-    /// The nodes that wait in exactly this way, for any feed.
-    func waiting(_ kind: Node.State) throws -> [Int] {
-        try connection.cached("SELECT DISTINCT node FROM _waiting WHERE kind = ?").with(kind.rawValue).map { $0.int(0) }
+    func hasDenied() throws -> Bool {
+        try connection.cached("SELECT 1 FROM _waiting WHERE kind >= ?").with(Node.State.denied.rawValue).hasRow()
+    }
+
+    func allWaiting() throws -> [Int] { try connection.cached("SELECT DISTINCT node FROM _waiting").map { $0.int(0) } }
+
+    /// The nodes that wait in exactly this way, for the feeds that fill these entities, or else for any.
+    func waiting(_ kind: Node.State, sentFor entities: Set<Int>?) throws -> [Int] {
+        let list = entities?.sorted().map(String.init).joined(separator: ",")
+        let filter = list.map { " AND feed IN (SELECT feed FROM _sources WHERE entity IN (\($0)))" } ?? ""
+        let statement = try connection.cached("SELECT node FROM _waiting WHERE kind = ?" + filter)
+        return try statement.with(kind.rawValue).map { $0.int(0) }
     }
 
     func waiting(_ kind: Node.State, feed: Int, limit: Int) throws -> (count: Int, first: [Int]) {

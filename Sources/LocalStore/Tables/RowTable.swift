@@ -81,9 +81,27 @@ final class RowTable {
         return try statement.map { $0.int(0) }
     }
 
-    func find(attribute: Int, below limit: Value) throws -> [Int] {
+    func ids(from first: Int) throws -> [Int] {
+        try connection.cached("SELECT rowid FROM \(table) WHERE rowid >= ?").with(first).map { $0.int(0) }
+    }
+
+    /// Those of the rows from `first` on that have the same values in these columns as another row.
+    func ids(from first: Int, sharing columns: [Int]) throws -> [Int] {
+        let same = columns.map { "o.\(names[$0]) = t.\(names[$0])" }.joined(separator: " AND ")
+        let sql = """
+            SELECT t.rowid FROM \(table) AS t WHERE t.rowid >= ?
+            AND EXISTS (SELECT 1 FROM \(table) AS o WHERE \(same) AND +o.rowid <> t.rowid)
+            """
+        return try connection.cached(sql).with(first).map { $0.int(0) }
+    }
+
+    func undenied(attribute: Int, below limit: Value) throws -> [Int] {
         let column = quoted(entity.definition.attributes[attribute].name)
-        let statement = try connection.cached("SELECT rowid FROM \(table) WHERE \(column) < ?")
+        let statement = try connection.cached(
+            """
+            SELECT t.rowid FROM \(table) AS t WHERE t.\(column) < ? AND NOT EXISTS
+            (SELECT 1 FROM _waiting AS w WHERE w.node = t.rowid AND w.kind & \(Node.State.denied.rawValue))
+            """)
         statement.bind(1, stored: limit)
         return try statement.map { $0.int(0) }
     }

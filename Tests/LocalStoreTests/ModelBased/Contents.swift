@@ -14,13 +14,11 @@ struct Row: Equatable, CustomStringConvertible {
 typealias Contents = [Key: Row]
 
 extension Contents {
-    init(_ view: Reference.View) {
+    init(_ cache: Cache) {
         self = Dictionary(
-            uniqueKeysWithValues: view.present.map { key in
-                let links = view.model.entities[key.entity].relationships.indices.map {
-                    view.related(key, $0).map(\.id)
-                }
-                let values = Slot.given.map { ($0, view.value(key, $0)) }
+            uniqueKeysWithValues: cache.present.map { key in
+                let links = cache.facts.relationships(key).indices.map { cache.related(key, $0).map(\.id) }
+                let values = Slot.given.map { ($0, cache.value(key, $0)) }
                 return (key, Row(attributes: .init(uniqueKeysWithValues: values), links: links))
             })
     }

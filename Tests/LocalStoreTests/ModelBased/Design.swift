@@ -11,12 +11,17 @@ extension SeededGenerator {
 /// A random model, and feeds that each publish a part of it.
 struct Design: CustomStringConvertible {
     enum Theme: CaseIterable {
-        /// All that `Reference` knows the rules of.
+        /// Records nest each other in cycles, and come as stubs.
         case graph
         /// `unique` values move between rows, and clash.
         case unique
         /// Rows have a `version`, and feeds fall behind.
         case version
+        /// Both of those.
+        case mixed
+
+        var hasClashes: Bool { self == .unique || self == .mixed }
+        var hasVersions: Bool { self == .version || self == .mixed }
     }
 
     struct Feed {
@@ -25,6 +30,7 @@ struct Design: CustomStringConvertible {
         let entity: Int
         /// The entity of its `for_each`.
         let parent: Int?
+        let recurses: Bool
         /// Whether deeply nested records come as stubs. If not, nesting has no cycles.
         let hasStubs: Bool
         let onReject: FeedPolicy.OnReject
@@ -36,12 +42,15 @@ struct Design: CustomStringConvertible {
     let theme: Theme
     /// Whether the invariant applies: nothing is denied, and what is nested goes with its parent.
     let isTame: Bool
+    /// Whether new rows go in with the indexes dropped, the key's included.
+    let loadsInBulk: Bool
     private(set) var model = Model(entities: [])
     private(set) var feeds: [Feed] = []
 
     init(_ theme: Theme, dice: inout SeededGenerator) {
         self.theme = theme
         isTame = dice.chance(0.5)
+        loadsInBulk = dice.chance(0.05)
         for _ in 0...dice.pick(0..<3) { addEntity(dice: &dice) }
         for _ in 0...dice.pick(0..<3) { addRelationship(mayRequire: true, dice: &dice) }
         for _ in 0...dice.pick(0..<3) { addFeed(parent: nil, dice: &dice) }
@@ -53,10 +62,12 @@ struct Design: CustomStringConvertible {
         let policies = feeds.enumerated().map { index, feed in
             var policy = FeedPolicy(name: "f\(index)")
             (policy.entities, policy.parentEntity) = (Set(model.entities.indices), feed.parent)
-            policy.onReject = feed.onReject
+            (policy.onReject, policy.recurses) = (feed.onReject, feed.recurses)
             return policy
         }
-        return Store.Setup(model: model, feeds: policies)
+        var setup = Store.Setup(model: model, feeds: policies)
+        setup.alwaysLoadsInBulk = loadsInBulk
+        return setup
     }
 
     var description: String {
@@ -70,7 +81,10 @@ struct Design: CustomStringConvertible {
                         + options.filter(\.value).keys.sorted().joined(separator: " ")
                 }
         }
-        let feeds = feeds.enumerated().map { "f\($0): \($1.onReject)\($1.parent.map { ", for_each e\($0)" } ?? "")" }
+        let feeds = feeds.enumerated().map { index, feed in
+            let parent = feed.parent.map { ", for_each e\($0)" } ?? ""
+            return "f\(index): \(feed.onReject)\(parent)\(feed.recurses ? ", recurse" : "")"
+        }
         return (entities + [feeds.joined(separator: "; ")]).joined(separator: "\n")
     }
 
@@ -105,8 +119,8 @@ struct Design: CustomStringConvertible {
         var entity = Entity(name: "e\(index)", key: [.attribute(Slot.id)], attributes: attributes)
         if dice.chance(0.3) { entity.attributes[Slot.optional].defaultValue = .integer(9) }
         entity.attributes[Slot.maybeRequired].isRequired = dice.chance(0.2)
-        if theme == .unique || dice.chance(0.4) { entity.unique = [[.attribute(Slot.unique)]] }
-        if theme == .version { entity.version = Slot.version }
+        if theme.hasClashes || dice.chance(0.4) { entity.unique = [[.attribute(Slot.unique)]] }
+        if theme.hasVersions { entity.version = Slot.version }
         model.entities.append(entity)
 
         func parent(isAlone: Bool = false) -> Field {
@@ -158,14 +172,15 @@ struct Design: CustomStringConvertible {
 
     private mutating func addFeed(parent: Int?, dice: inout SeededGenerator) {
         let gives = model.entities.map { entity in
-            let givesUnique = !entity.unique.isEmpty && (theme != .unique || dice.chance(0.85))
-            let choices = [dice.chance(0.7), dice.chance(0.8), givesUnique, theme == .version]
+            let givesUnique = !entity.unique.isEmpty && (!theme.hasClashes || dice.chance(0.85))
+            let choices = [dice.chance(0.7), dice.chance(0.8), givesUnique, theme.hasVersions]
             return zip(Slot.given, choices).filter(\.1).map(\.0)
         }
         feeds.append(
             Feed(
-                entity: dice.pick(model.entities.indices), parent: parent, hasStubs: dice.chance(0.5),
-                onReject: theme == .unique && dice.chance(0.3) ? .clear : .skip, gives: gives,
+                entity: dice.pick(model.entities.indices), parent: parent, recurses: parent != nil && dice.chance(0.4),
+                hasStubs: theme == .graph && dice.chance(0.6),
+                onReject: theme.hasClashes && dice.chance(0.3) ? .clear : .skip, gives: gives,
                 styles: model.entities.map { _ in [] }))
     }
 

@@ -39,7 +39,7 @@ struct History: CustomStringConvertible {
         for _ in 0..<12 {
             for _ in 0..<world.dice.pick(0..<6) { world.mutate() }
             worlds.append(world)
-            let lags = theme == .version && world.dice.chance(0.4)
+            let lags = theme.hasVersions && world.dice.chance(0.4)
             addRefresh(from: lags ? worlds[world.dice.pick(worlds.indices)] : world)
             if world.dice.chance(0.1) {
                 let ids = Set((0..<2).map { _ in world.dice.pick(World.ids) })

@@ -8,8 +8,7 @@ final class Replay {
 
     private let history: History
     private let subject: Subject
-    /// Nil for a theme whose rules it does not have, and from where they give no one answer.
-    private var reference: Reference?
+    private var ledger: Ledger
     private var contents: Contents = [:]
     /// The checks at the end take steps of their own, which the history does not show.
     private var latestStep: Step?
@@ -19,7 +18,7 @@ final class Replay {
     init(_ history: History) throws {
         self.history = history
         subject = try Subject(history.design)
-        reference = history.design.theme == .graph ? Reference(history.design) : nil
+        ledger = Ledger(history.design)
     }
 
     func complaint() -> String? {
@@ -43,21 +42,27 @@ final class Replay {
     @discardableResult
     private func refresh(_ step: Refresh) throws -> Bool {
         let (version, before, lists) = (try subject.version(), contents, try subject.lists(of: step.feed))
-        try check(reference.map { $0.lists(of: step.feed) == lists } ?? true, "f\(step.feed) asks for \(lists)")
+        try check(ledger.lists(of: step.feed) == lists, "f\(step.feed) asks for \(lists)")
         var step = step
         step.records = lists.flatMap { list in step.records.filter { $0.list == list } }
         latestStep = .refresh(step)
+        var next = ledger
+        let expected = next.refresh(step, lists: lists)
         // One that is cancelled may still succeed, if it has nothing to write.
-        guard let result = try attempt(step, lists: lists) else { return false }
-        reference?.refresh(step)
+        guard let result = try attempt(step, lists: lists, mayFail: step.fails || expected == nil) else { return false }
+        try check(expected != nil, "it succeeds though every record is to be rejected")
+        ledger = next
         try checkTransaction(since: version, counts: result.entities)
-        try check(reference.map { $0.held(by: step.feed) == result.held } ?? true, "\(result.held) are reported held")
+        let standing = [result.held, result.denied]
+        try check(standing == ledger.standing(of: step.feed), "\(standing) are reported held and denied")
+        try check((result.rejected > 0) == (expected?.rejected != []), "\(result.rejected) are reported rejected")
         if design.theme == .version { try checkVersions(after: step, before: before) }
 
         // A rejected record may get in the second time, if its rival has since turned out to be held.
         guard result.rejected + result.cleared == 0 else { return false }
         (step.fails, step.isConditional) = (false, step.isConditional && before == contents)
-        let again = try attempt(step, lists: lists)
+        let again = try attempt(step, lists: lists, mayFail: false)
+        if design.theme.hasVersions { _ = ledger.refresh(step, lists: lists) }
         let differences = try subject.contents().differences(from: contents)
         try check(
             again?.entities.isEmpty != false && differences.isEmpty, "the same records change something: \(differences)"
@@ -66,10 +71,10 @@ final class Replay {
     }
 
     /// Nil if it fails for a reason that the history gave it.
-    private func attempt(_ step: Refresh, lists: [Int]) throws -> MergeResult? {
+    private func attempt(_ step: Refresh, lists: [Int], mayFail: Bool) throws -> MergeResult? {
         do {
             return try subject.refresh(step, lists: lists)
-        } catch let failure as Failure where step.fails || failure.code == .rejected && design.theme == .unique {
+        } catch let failure as Failure where mayFail && [.cancelled, .rejected].contains(failure.code) {
             try check(subject.contents() == contents, "a failed refresh changed the cache")
             return nil
         }
@@ -80,17 +85,15 @@ final class Replay {
         let version = try subject.version()
         let counts = try subject.delete(entity, ids: ids)
         let keys = Set(ids.map { Key(entity: entity, id: $0) }).intersection(contents.keys)
-        if let isAllowed = reference?.delete(keys) {
-            try check(isAllowed == (counts != nil), "the store \(isAllowed ? "denies" : "allows") the delete")
-        }
+        let isAllowed = ledger.delete(keys)
+        try check(isAllowed == (counts != nil), "the store \(isAllowed ? "denies" : "allows") the delete")
         try checkTransaction(since: version, counts: counts ?? [:])
         try check(counts == nil || keys.isDisjoint(with: contents.keys), "a deleted row is still there")
     }
 
     private func migrate(to design: Design) throws {
         latestStep = .migrate(design)
-        try subject.migrate(to: design)
-        reference?.adopt(design)
+        ledger.adopt(design, fetchesAnew: try subject.migrate(to: design))
         for key in contents.keys {
             let added = design.model.entities[key.entity].relationships.dropFirst(contents[key]?.links.count ?? 0)
             contents[key]?.links += added.map { _ in [] }
@@ -103,8 +106,7 @@ final class Replay {
     private func checkTransaction(since version: Version, counts: [String: Counts]) throws {
         let before = contents
         contents = try subject.contents()
-        if reference?.isDecided == false { reference = nil }
-        let differences = reference.map { contents.differences(from: Contents($0.cache)) } ?? []
+        let differences = contents.differences(from: Contents(ledger.cache))
         try check(differences.isEmpty, "\(differences)")
         try check(contents.sidesAgree(in: design.model), "the two sides of a link differ")
         try check(contents.hasRequiredLinks(in: design.model) || subject.hasDenied(), "a required link is missing")
@@ -153,9 +155,10 @@ final class Replay {
         else { return }
         let latest = design.feeds.indices.map { Refresh(feed: $0, records: world.records(of: $0)) }
         // A value that one feed has yet to give up is refused to another.
-        guard try latest.map(refresh).allSatisfy(\.self), reference != nil || design.theme != .graph else { return }
+        guard try latest.map(refresh).allSatisfy(\.self) else { return }
         let cold = try Subject(design)
-        for step in latest.reversed() { try cold.refresh(step) }
+        var dice = world.dice
+        for step in latest.shuffled(using: &dice) { try cold.refresh(step) }
         let differences = contents.differences(from: try cold.contents())
         try check(differences.isEmpty, "\(differences) as in a cold load of \(latest.map(Step.refresh))")
     }

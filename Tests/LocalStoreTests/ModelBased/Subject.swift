@@ -67,9 +67,10 @@ final class Subject {
         }
     }
 
-    func migrate(to design: Design) throws {
-        try store.adopt(design.setup)
+    /// Gives whether the feeds are fetched anew.
+    func migrate(to design: Design) throws -> Bool {
         self.design = design
+        return try store.adopt(design.setup).steps.contains { $0.hasPrefix("fetch") }
     }
 
     /// The rows that followers hear of, each with whether they are told that it is there.

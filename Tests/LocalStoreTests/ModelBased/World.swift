@@ -45,7 +45,7 @@ struct World {
         let relationships = model.entities[key.entity].relationships
         clock += 1
         if dice.chance(0.1) { extras[key.id, default: []].formSymmetricDifference([dice.pick(Self.ids)]) }
-        if design.theme == .unique, dice.chance(0.25) { moveUniqueValue(to: key) }
+        if design.theme.hasClashes, dice.chance(0.25) { moveUniqueValue(to: key) }
         if dice.chance(0.15) {
             values[key] = nil
         } else if values[key] == nil || relationships.isEmpty || dice.chance(0.25) {

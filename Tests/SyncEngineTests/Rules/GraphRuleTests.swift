@@ -32,6 +32,7 @@ struct GraphRuleTests {
         let gone = try mirror.refresh("staff", chain(1..<5000))
         #expect(gone.entities["person"] == Counts(deleted: 5000) && gone.held == 4999)
         #expect(try mirror.why(0, .integer(7)).contains("its boss waits for person 6"))
+        #expect(try mirror.why(0, .integer(4999)).contains("waits for person 0, which no feed sends"))
         #expect(try mirror.refresh("staff", chain(0..<5000)).entities["person"] == Counts(inserted: 5000))
         #expect(try mirror.rows("SELECT count(*) FROM \"_search:person\" WHERE _name MATCH 'n77'") == "1")
     }
@@ -58,6 +59,7 @@ struct GraphRuleTests {
         try mirror.refresh("shops", "[{'id':1,'tills':[{'id':1},{'id':2}]}]")
         try mirror.refresh("sales", "[{'id':1,'till':1}]")
         #expect(try mirror.refresh("shops", "[]").denied == 1 && mirror.rows("shop_tills") == "1:1 1:2")
+        #expect(try mirror.why(0, .integer(1)).contains("till 1, whose sales has `delete: deny` and leads to sale 1"))
         try mirror.refresh("sales", "[]")
         #expect(try [mirror.rows("shop"), mirror.rows("till")] == ["", ""])
     }

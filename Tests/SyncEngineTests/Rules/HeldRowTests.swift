@@ -30,6 +30,17 @@ struct HeldRowTests {
         #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["1:2", "2:3"])
     }
 
+    @Test(arguments: [["sales", "buyers"], ["buyers", "sales"]])
+    func whyGoesDownToTheAbsentRow(order: [String]) throws {
+        let mirror = try market(beside: "buyers: {url: b.json, entity: buyer}")
+        for feed in order {
+            try mirror.refresh(feed, feed == "sales" ? "[{'id':1,'buyer':{'id':2,'land':3}}]" : "[{'id':2}]")
+        }
+        #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["", ""])
+        let chain = "sale 1 is held: its buyer waits for buyer 2, whose land waits for land 3, which no feed sends"
+        #expect(try mirror.why(2, .integer(1)).hasPrefix(chain))
+    }
+
     @Test func aRowEntersOnceAnotherFeedStopsHoldingWhatIsNestedInIt() throws {
         let mirror = try market(beside: "buyers: {url: b.json, entity: buyer}")
         try mirror.refresh("buyers", "[{'id':2,'land':3}]")

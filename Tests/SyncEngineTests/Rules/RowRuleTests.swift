@@ -91,6 +91,7 @@ struct RowRuleTests {
         try mirror.refresh("users", "[{'id':2,'login':'a'}]")
         #expect(try mirror.rows("user") == "2:a")
         #expect(try mirror.store.standing(of: "others").held == 1)
+        #expect(try mirror.why(0, .integer(1)).contains(#"its login "a" must be unique, and user 2 has it"#))
         try mirror.refresh("users", "[{'id':2,'login':'z'}]")
         #expect(try mirror.rows("user") == "1:a 2:z")
     }

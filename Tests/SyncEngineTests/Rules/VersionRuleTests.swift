@@ -39,6 +39,25 @@ struct VersionRuleTests {
         #expect(try send(["west": nil, "east": 4]) == "4")
     }
 
+    @Test func versionsAreForgottenOnlyWhenTheirMapChanges() throws {
+        func yaml(_ map: String) -> String {
+            """
+            entities: {item: {key: id, version: v, attributes: {id: integer, v: integer, name: text}}}
+            feeds: {items: {url: i.json, entity: item, map: {\(map)}}}
+            """
+        }
+        let mirror = try Mirror(yaml("v: ms"))
+        try mirror.refresh("items", "[{'id':1,'ms':9000,'name':'a'}]")
+        try mirror.configure(yaml("v: ms, name: title"))
+        try mirror.refresh("items", "[{'id':1,'ms':8000,'title':'b'}]")
+        try mirror.configure(yaml("v: count, name: title"))
+        #expect(try mirror.rows("item") == "1:9000:a")
+        for (count, title) in [(2, "c"), (1, "d")] {
+            try mirror.refresh("items", "[{'id':1,'count':\(count),'title':'\(title)'}]")
+            #expect(try mirror.rows("item") == "1:2:c")
+        }
+    }
+
     @Test func theNewestOfTheOlderRecordsTakesOver() throws {
         #expect(try send(["east": 1, "west": 5, "north": 4, "west": nil]) == "4")
         #expect(try send(["west": 3, "north": 2]) == "4")

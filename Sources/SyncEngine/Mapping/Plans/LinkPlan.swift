@@ -15,6 +15,8 @@ final class LinkPlan {
     /// Converts a scalar for that position, or for the attribute that `by` names.
     let reference: ValueConverter?
     let by: Int?
+    let targetName: String
+    let targetKeyCount: Int
     /// Applies `trim` and `nulls` to a scalar.
     let words: ValueConverter
     /// An empty string is null, unless it names text or a map reads it.
@@ -43,6 +45,8 @@ final class LinkPlan {
         let named = field.by.map { target.attributes[$0] } ?? (columns.count == 1 ? columns[0].attribute : nil)
         reference = named.map { ValueConverter($0, reading: field.reading) }
         by = field.by
+        targetName = target.name
+        targetKeyCount = model.keyColumns(of: relationship.target).count
         words = ValueConverter(Attribute(name: relationship.name, type: .text), reading: field.reading)
         skipsEmpty = !field.hasOwnMap && named?.type != .text
         nestsObjects = field.creates ?? true

@@ -60,10 +60,14 @@ extension RecordMapper {
         let tally = try appendLinks(link, in: frame)
         if tally?.keyless ?? 0 > 0, let lastRejection { throw Rejection(problem: lastRejection) }
         var reader = ByteReader(frame.body.slice)
-        guard let (kind, target) = reader.link(), kind != .unique else {
+        guard let (kind, target) = reader.link() else {
             throw missingKey(link.relationship.name, at: link.selector, in: frame)
         }
-        frame.key.append(target)
+        if kind == .unique {
+            frame.key.appendStandIn(for: target, entity: link.targetName, columns: link.targetKeyCount)
+        } else {
+            frame.key.append(target)
+        }
         return kind == .nested
     }
 
