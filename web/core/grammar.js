@@ -50,13 +50,15 @@ export function containing(text) {
 }
 
 /**
- * The columns that a search looks in: those with a full-text index, or else all that hold text.
+ * The columns that a search looks in: those with a full-text index, or else all that may hold text.
  * @param {Table} table
  * @returns {string[]}
  */
 export function searchedColumns(table) {
   if (table.entity?.search.length) return table.entity.search;
-  return table.columns.filter(({ type }) => type === "text" || type === "enum").map(({ name }) => name);
+  return table.columns
+    .filter(({ type }) => type === "text" || type === "enum" || type === null)
+    .map(({ name }) => name);
 }
 
 /**

@@ -68,7 +68,7 @@ export function tableNamed(schema, name) {
   const historyOf = schema.entities.find((each) => each.keep_history && `${each.name}_history` === name);
   if (!historyOf) return schema.views?.find((view) => view.name === name);
   const validity = ["valid_from", "valid_to"].map((column) => ({ name: column, type: "timestamp" }));
-  return { name, historyOf, columns: [...columnsOf(schema, historyOf), ...validity] };
+  return { name, historyOf, columns: [...validity, ...columnsOf(schema, historyOf)] };
 }
 
 /**

@@ -18,7 +18,7 @@ const POLL_MILLISECONDS = 1000;
 export function feedsView() {
   const summary = html("p", { class: "aside" });
   const region = new Region();
-  /** @type {Map<string, {card: FeedCard, chartedAttempt?: string | null}>} */
+  /** @type {Map<string, {card: FeedCard, charted?: string}>} */
   const known = new Map();
 
   const load = async (/** @type {AbortSignal} */ signal) => {
@@ -33,11 +33,13 @@ export function feedsView() {
     // An update would copy one feed's card over another's.
     if (cards.some((card, index) => card !== region.element.children[index])) region.show();
     region.show(cards.length ? cards : emptiness("There are no feeds", "The configuration names none."));
-    for (const { name, last_attempt: attempt } of feeds) {
+    for (const { name, last_attempt: attempt, last_report: report } of feeds) {
+      // A refresh stores its rows a moment before its report.
+      const latest = JSON.stringify([attempt, report]);
       const entry = known.get(name);
-      if (!entry || entry.chartedAttempt === attempt) continue;
+      if (!entry || entry.charted === latest) continue;
       entry.card.showRuns(/** @type {{runs: Run[]}} */ ((await read("_runs", [["feed", name]], signal)).body).runs);
-      entry.chartedAttempt = attempt;
+      entry.charted = latest;
     }
     await pause(POLL_MILLISECONDS);
   };
