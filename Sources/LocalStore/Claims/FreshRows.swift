@@ -97,7 +97,7 @@ final class FreshRows {
             let id = try graph.allocateNode()
             intake.table.entries[index].slot.node = id
             intake.table.entries[index].flags.insert(.fresh)
-            graph.journal.noteInserted(fresh: id, entity: record.entity)
+            graph.journal.noteInserted(id, entity: record.entity)
             counts[record.entity] += 1
         }
         ids = first..<graph.state.nextNode

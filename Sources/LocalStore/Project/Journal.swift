@@ -52,16 +52,10 @@ final class Journal {
 
     func noteAbsent(fresh id: Int) { self[id] = .known }
 
-    /// For a node that is made with this version in it.
-    func noteInserted(fresh id: Int, entity: Int) {
+    /// The caller saves the node with this version in it.
+    func noteInserted(_ id: Int, entity: Int) {
         self[id] = [.known, .visible, .new, .logged]
         counts[entity].inserted += 1
-    }
-
-    func noteInserted(_ id: Int, entity: Int) throws {
-        self[id] = [.known, .visible, .new]
-        counts[entity].inserted += 1
-        try log(id)
     }
 
     func noteUpdated(_ id: Int, entity: Int) throws {
@@ -72,18 +66,16 @@ final class Journal {
         try log(id)
     }
 
-    func noteDeleted(_ id: Int, entity: Int) throws {
-        let slot = slot(id)
-        let before = marks[slot]
+    /// The caller saves the node with this version in it, or with none if the row is new: nobody has seen that one.
+    func noteDeleted(_ id: Int, entity: Int) {
+        let before = self[id]
         if before.contains(.new) {
-            marks[slot] = .known
+            self[id] = .known
             counts[entity].inserted -= 1
-            if before.contains(.logged) { try nodes.setChanged(id, version: nil) }
         } else {
-            marks[slot] = [.known, .gone]
+            self[id] = [.known, .gone, .logged]
             counts[entity].deleted += 1
             if before.contains(.updated) { counts[entity].updated -= 1 }
-            try log(id)
         }
     }
 

@@ -31,9 +31,11 @@ extension Graph {
         try watch.note(id, entity: entity, columns: columns)
     }
 
+    /// Takes a row out of the cache, and saves its node.
     func delete(_ node: Node) throws {
+        try nodes.save(node, isLogged: true, at: journal.isNew(node.id) ? nil : journal.version)
         try rows(node.entity).delete(node.id)
-        try journal.noteDeleted(node.id, entity: node.entity)
+        journal.noteDeleted(node.id, entity: node.entity)
         try watch.noteRemoved(node.id, entity: node.entity)
     }
 
@@ -43,7 +45,6 @@ extension Graph {
         (gone.key, gone.claims, gone.state) = (try keyValues(of: node).encoded, [], [])
         if journal.isNew(node.id) { disused.add(node.id) } else { gone.cause = .unlisted }
         for claim in node.claims { try forget(claim, of: node.id) }
-        try nodes.save(gone)
         try delete(gone)
     }
 
@@ -55,6 +56,10 @@ extension Graph {
     func remove(_ link: Link, at end: End, isLogged: Bool = true) throws {
         if isLogged { try willChange(link, at: end) }
         try links(end).delete(link)
+        try noteDisused(by: link)
+    }
+
+    func noteDisused(by link: Link) throws {
         if try !journal.isVisible(link.target) && !journal.wasVisible(link.target) { disused.add(link.target) }
         if let alias = link.alias { disused.add(alias) }
     }

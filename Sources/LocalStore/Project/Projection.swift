@@ -100,8 +100,13 @@ struct Projection {
         try noteUnshown(of: row, columns: columns, in: &node)
         node.claims = try claimsToStore(of: row)
         if let columns { row.entity.strip(&node.claims, matching: columns) }
-        if node != row.stored { try graph.nodes.save(node) }
-        if row.stored.isVisible, !row.isPresent { try graph.delete(node) }
+        if row.isPresent, !row.stored.isVisible {
+            try graph.nodes.save(node, isLogged: true, at: graph.journal.version)
+        } else if row.stored.isVisible, !row.isPresent {
+            try graph.delete(node)
+        } else if node != row.stored {
+            try graph.nodes.save(node)
+        }
         if !row.isPresent, !row.wasVisible, node.claims.isEmpty { graph.disused.add(row.id) }
     }
 
@@ -111,7 +116,7 @@ struct Projection {
         guard row.stored.isVisible else {
             let columns = try relations.columns(of: row)
             try graph.rows(entity.index).insert(row.id, values: columns)
-            try graph.journal.noteInserted(row.id, entity: entity.index)
+            graph.journal.noteInserted(row.id, entity: entity.index)
             try log.noteEntering(row)
             try log.noteToOnes(of: row, before: nil, after: columns)
             return columns
@@ -165,6 +170,12 @@ struct Projection {
         let isLogged = row.isPresent && row.wasVisible
         for end in row.entity.ends {
             let stored = try region.storedLinks(from: row, at: end)
+            if stored.isEmpty { continue }
+            if !row.isPresent, !row.isSaid, !end.isMirrored {
+                try graph.links(end).deleteAll(from: row.id)
+                for link in stored { try graph.noteDisused(by: link) }
+                continue
+            }
             var changed: [Link] = []
             // A list that names a row both by its key and `by` a value has room for one link to it.
             var taken = Set(moved.contains(row.id) ? stored.filter { $0.alias == nil }.map { LinkID($0, at: end) } : [])

@@ -16,6 +16,8 @@ final class Region {
     typealias Stream<Item> = () throws -> Item?
 
     private static let firstPage = 16
+    /// Once it has this share of all nodes, reading a table of links costs less than asking it about each row.
+    private static let largeShare = 64
 
     let graph: Graph
     let shape: Shape
@@ -25,9 +27,13 @@ final class Region {
     @exclusivity(unchecked) var pointers: [Int: Int] = [:]
     @exclusivity(unchecked) private var rows: [Int: Row] = [:]
 
+    private var found: [Int: [[Value]: Row]] = [:]
+    @exclusivity(unchecked) private var isStated: [Bool?]
+
     init(_ graph: Graph) {
         self.graph = graph
         shape = graph.shape
+        isStated = Array(repeating: nil, count: shape.ends.count)
     }
 
     subscript(id: Int) -> Row {
@@ -47,7 +53,10 @@ final class Region {
 
     func find(entity: Int, key: [Value]) throws -> Row? {
         guard !key.contains(.null) else { return nil }
-        return try key.encoded.withSlice { try graph.find(entity: entity, key: $0) }.map { try self[$0] }
+        if let row = found[entity]?[key] { return row }
+        let row = try key.encoded.withSlice { try graph.find(entity: entity, key: $0) }.map { try self[$0] }
+        found[entity, default: [:]][key] = row
+        return row
     }
 
     /// What the entity's table has for a row that is there.
@@ -82,7 +91,12 @@ final class Region {
 
     /// At least `count` of them, if there are so many.
     func storedLinks(to row: Row, at end: End, count: Int = .max) throws -> [Link] {
-        guard let place = row.entity.incoming.firstIndex(where: { $0 === end }) else { return [] }
+        if isStated[end.id] == nil, rows.count > graph.state.nextNode / Self.largeShare {
+            isStated[end.id] = try graph.links(end).isStated()
+        }
+        guard isStated[end.id] != false, let place = row.entity.incoming.firstIndex(where: { $0 === end }) else {
+            return []
+        }
         if row.cache.incoming.isEmpty {
             row.cache.incoming = Array(repeating: ([], false), count: row.entity.incoming.count)
         }

@@ -39,6 +39,7 @@ final class LinkTable {
     private let selectShown: LazyStatement
     private let replace: LazyStatement
     private let deleteOne: LazyStatement
+    private let deleteFrom: LazyStatement
     private let columns: [String]
 
     init(_ connection: Connection, end: End) {
@@ -56,11 +57,18 @@ final class LinkTable {
             connection, "SELECT 1 FROM \(table) AS l WHERE \(source) = ? AND \(target) = ? AND \(links.isShown("l"))")
         replace = LazyStatement(
             connection, "INSERT OR REPLACE INTO \(table) (\(columns.joined(separator: ","))) VALUES (?,?,?,?,?,?,?)")
+        deleteFrom = LazyStatement(
+            connection, "DELETE FROM \(table) WHERE \(source) = ? AND origin & 1 = \(links.side)")
         deleteOne = LazyStatement(
             connection, "DELETE FROM \(table) WHERE \(source) = ? AND \(target) = ? AND origin = ?")
     }
 
     var isEmpty: Bool { get throws { try !connection.cached("SELECT 1 FROM \(end.links.table)").hasRow() } }
+
+    /// Whether this side makes any statement. It may read the whole table.
+    func isStated() throws -> Bool {
+        try connection.cached("SELECT 1 FROM \(end.links.table) WHERE origin & 1 = \(end.links.side)").hasRow()
+    }
 
     func from(_ source: Int) throws -> [Link] { try selectFrom().with(source).map(Self.link) }
 
@@ -100,6 +108,9 @@ final class LinkTable {
         try deleteOne().with(link.source, link.target, link.feed << 1 | end.links.side).run()
         if end.isMirrored { try deleteOne().with(link.target, link.source, link.feed << 1 | 1).run() }
     }
+
+    /// Not for a relationship that is its own inverse, which has each statement stored both ways.
+    func deleteAll(from source: Int) throws { try deleteFrom().with(source).run() }
 
     /// A target that a list repeats keeps its first place, and is nested if any mention is.
     func makeInserter() -> BatchInserter {

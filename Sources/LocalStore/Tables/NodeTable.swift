@@ -7,6 +7,7 @@ final class NodeTable {
     private let catalog: Catalog
     private let select: LazyStatement
     private let update: LazyStatement
+    private let updateAll: LazyStatement
     private let selectPresence: LazyStatement
     private let selectByKey: LazyStatement
     private let updateChanged: LazyStatement
@@ -20,6 +21,8 @@ final class NodeTable {
         self.catalog = catalog
         select = LazyStatement(connection, "SELECT entity, state, key, claims FROM _nodes WHERE id = ?")
         update = LazyStatement(connection, "UPDATE _nodes SET state = ?2, key = ?3, claims = ?4 WHERE id = ?1")
+        updateAll = LazyStatement(
+            connection, "UPDATE _nodes SET state = ?2, key = ?3, claims = ?4, changed = ?5 WHERE id = ?1")
         selectPresence = LazyStatement(connection, "SELECT key IS NULL FROM _nodes WHERE id = ?")
         selectByKey = LazyStatement(connection, "SELECT id FROM _nodes WHERE entity = ? AND key = ?")
         updateChanged = LazyStatement(connection, "UPDATE _nodes SET changed = ?2 WHERE id = ?1")
@@ -72,14 +75,16 @@ final class NodeTable {
 
     static func cause(inState state: Int) -> Cause? { Cause(rawValue: state >> 8) }
 
-    func save(_ node: Node) throws {
+    /// With `isLogged`, this also sets the version at which it last changed.
+    func save(_ node: Node, isLogged: Bool = false, at version: Int? = nil) throws {
         let waiting = node.state.intersection(.waiting)
         var stored = node
         stored.wasWaiting = !waiting.isEmpty
         remember(stored)
         scratch.removeAll()
         for claim in stored.claims { claim.encode(into: &scratch) }
-        let statement = try update().with(node.id)
+        let statement = try (isLogged ? updateAll : update)().with(node.id)
+        if isLogged { statement.bind(5, optional: version) }
         statement.bind(2, node.state.rawValue | (node.cause?.rawValue ?? 0) << 8)
         statement.bind(3, bytes: node.key)
         statement.bind(4, blob: scratch.slice, copying: false)
