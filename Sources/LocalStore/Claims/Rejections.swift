@@ -23,7 +23,10 @@ struct Rejections {
     func rejecter(feed: Int, firstStamp: Int, clears: Bool) -> Resolver.Rejecter {
         Resolver.Rejecter(isRejectable: { $0.claim(feed).map { $0.stamp >= firstStamp } ?? false }) { clashes, region in
             var more = self
-            let clashes = clashes.filter { !(clears && $0.isConsequence) }
+            // If no record had the key, as when `Rekeying` gave it, the row is held instead.
+            let clashes = try clashes.filter {
+                try !(clears && $0.isConsequence) && reasons[region.graph.keyHash(of: $0.loser.stored)] == nil
+            }
             for clash in clashes {
                 let (entity, key) = (clash.loser.entity, try region.graph.keyHash(of: clash.loser.stored))
                 let columns = entity.unique[clash.contest.item].map { entity.columns[$0] }
@@ -43,7 +46,7 @@ struct Rejections {
                     more.reasons[key] = reason
                 }
             }
-            // A rejected record changes no claim, so each new start has fewer records or fewer values.
+            // Each new start has fewer records or fewer values.
             if !clashes.isEmpty { throw Merge.Restart(rejections: more) }
         }
     }
