@@ -130,23 +130,9 @@ final class Region {
 
     /// The statements about a row that `counts`. It reads no more of them than it is asked for.
     func stream(to row: Row, at ends: [End], where counts: @escaping (Link, End) throws -> Bool) -> Stream<Link> {
-        var (place, index, referrer) = (0, 0, 0)
-        func next() throws -> (end: End, link: Link)? {
-            while place < ends.count {
-                let links = try storedLinks(to: row, at: ends[place], count: index + 1)
-                index += 1
-                if index <= links.count { return (ends[place], links[index - 1]) }
-                (place, index) = (place + 1, 0)
-            }
-            while referrer < row.cache.referrers.count {
-                let found = row.cache.referrers[referrer]
-                referrer += 1
-                if ends.contains(where: { $0 === found.end }) { return found }
-            }
-            return nil
-        }
+        let cursor = IncomingCursor(self, row: row, ends: ends)
         return { [self] in
-            while let (end, stored) = try next() {
+            while let (end, stored) = try cursor.next() {
                 let link = pointed(stored)
                 if link.target == row.id, try counts(link, end) { return link }
             }
