@@ -55,19 +55,22 @@ package final class HTTPPool: Sendable {
     }
 
     private static func run(_ transfers: Transfers, _ state: Monitor<State>) {
-        while true {
-            let (orders, isClosed) = state.withLock { state in
-                defer { state.orders = [] }
-                return (state.orders, state.isClosed)
-            }
-            for order in orders {
-                switch order {
-                case .start(let request, let receiver): transfers.start(request, to: receiver)
-                case .cancel(let receiver): transfers.cancel(receiver)
-                }
-            }
-            guard !isClosed else { return transfers.cancel(nil) }
-            transfers.multi.wait(atMost: transfers.advance())
+        while carryOutOrders(in: state, on: transfers) { transfers.multi.wait(atMost: transfers.advance()) }
+        transfers.cancel(nil)
+    }
+
+    /// Gives whether the pool is still open. The orders end with this call, since a receiver may hold the pool.
+    private static func carryOutOrders(in state: Monitor<State>, on transfers: Transfers) -> Bool {
+        let (orders, isClosed) = state.withLock { state in
+            defer { state.orders = [] }
+            return (state.orders, state.isClosed)
         }
+        for order in orders {
+            switch order {
+            case .start(let request, let receiver): transfers.start(request, to: receiver)
+            case .cancel(let receiver): transfers.cancel(receiver)
+            }
+        }
+        return !isClosed
     }
 }

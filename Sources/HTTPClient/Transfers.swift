@@ -129,7 +129,8 @@ final class Transfers {
             let seconds = Double(timeout.microseconds) / 1e6
             throw HTTPError(.timedOut, "timed out: the server was silent for \(seconds) seconds")
         }
-        return left
+        // libcurl 7.88 can sleep through the moment at which an address has had its share of the time.
+        return transfer.head == nil ? min(left, timeout / 8) : left
     }
 
     private func end(_ transfer: Transfer, _ outcome: Result<HTTPHead, any Error>) {

@@ -32,6 +32,8 @@ package struct FetchBasis: Sendable {
     package let parents: [Parent]
     /// Moves when the model, the feed or a batch delete voids the checkpoints.
     package let generation: Int
+    /// Tells the store from others, and from its backups.
+    package var store = 0
     /// The store's version, up to which the fetch knows of changed parents.
     package var version = 0
     /// The names of the model's entities, by the indexes that the fetch uses.

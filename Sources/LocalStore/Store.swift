@@ -81,6 +81,28 @@ package final class Store: Sendable {
         }
     }
 
+    /// Looks through the feed's parts in one snapshot, which must be of `model`. Waits for no merge.
+    package func survey<Result>(_ policy: FeedPolicy, model: Model, _ body: (PartSurvey) throws -> Result)
+        throws(Failure) -> Result
+    {
+        try read { connection, setup, catalog in
+            guard setup.feeds.first(where: { $0.name == policy.name })?.fingerprint == policy.fingerprint,
+                setup.model == model, try StoreView(connection).header().modelFingerprint == catalog.fingerprint
+            else { throw Failure.modelChanged }
+            return try body(PartSurvey(policy, connection: connection, catalog: catalog))
+        }
+    }
+
+    /// The notes of a part's `TaggedPage`s, by their numbers.
+    package func pageNotes(ofPart row: Int) throws(Failure) -> [Int: [UInt8]] {
+        try read { connection, _, _ in try PageTable(connection).notes(part: row) }
+    }
+
+    /// Nil unless the page is still the one that `note` describes.
+    package func records(ofPage number: Int, part row: Int, note: [UInt8]) throws(Failure) -> [UInt8]? {
+        try read { connection, _, _ in try PageTable(connection).records(part: row, number: number, note: note) }
+    }
+
     /// In the order of the setup's feeds. Waits for no merge.
     package func feedRecords() throws(Failure) -> [FeedRecord] {
         try read { connection, _, _ in try FeedTable(connection).records() }
@@ -131,6 +153,20 @@ package final class Store: Sendable {
                     try feeds.noteAttempt(id, at: moment, error: error, report: report)
                     try RunTable(writer.connection).note(
                         feed: id, started: moment, isUnchanged: isUnchanged, report: report)
+                }
+            }
+        }
+    }
+
+    /// Notes which parts a refresh has asked for, although it stores nothing else.
+    package func noteTried(_ parts: [[UInt8]], basis: FetchBasis, at moment: Int64) throws(Failure) {
+        guard !parts.isEmpty else { return }
+        try StoreFile.explaining(path) {
+            try write { writer in
+                let feed = try FeedTable(writer.connection).named(basis.feed)
+                guard feed.generation == basis.generation else { return }
+                try writer.connection.writeRestarting(isDurable: false) { _ in
+                    for id in parts { try PartTable(writer.connection).noteTried(feed: feed.id, key: id, at: moment) }
                 }
             }
         }

@@ -39,6 +39,8 @@ package final class DiffRecorder: Refresher {
         return report
     }
 
+    package func pause(of feed: Feed) -> Duration { mirror.pause(of: feed) }
+
     package func recount(_ report: FeedReport, began moment: Int64) -> FeedReport {
         mirror.recount(report, began: moment)
     }

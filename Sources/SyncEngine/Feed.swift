@@ -4,6 +4,9 @@ import SyncdModel
 
 /// A checked feed: what to request, and how to turn the answers into records.
 package struct Feed: Sendable, Equatable {
+    /// As many requests as a browser makes to one host.
+    static let usualConcurrency = 6
+
     package var policy: FeedPolicy
     package var request: RequestOptions
     package var mapping: Mapping
@@ -11,6 +14,15 @@ package struct Feed: Sendable, Equatable {
     package var pagination = Pagination()
     package var incremental: Incremental?
     package var forEach: ForEach?
+    /// `values` in `for_each`, in the place of an entity.
+    package var values: [ListedValue]?
+    package var windows: Windows?
+    /// `on_error: keep`.
+    package var keepsFailedParts = false
+    /// How long the pages of an interrupted refresh are kept.
+    package var resume: Duration?
+    /// Nil unless it is stated.
+    package var concurrency: Int?
     package var responses: [ResponseRule] = []
 
     package init(policy: FeedPolicy, request: RequestOptions, mapping: Mapping) {
@@ -20,6 +32,16 @@ package struct Feed: Sendable, Equatable {
     }
 
     package var name: String { policy.name }
+
+    var hasParts: Bool { hasParents || windows != nil }
+
+    /// Whether `$parent` at the top is a row or a listed value, and not the document.
+    var hasParents: Bool { forEach != nil || values != nil }
+
+    /// Whether both make the same requests, and the same records of the answers.
+    func fetchesAlike(_ other: Feed) -> Bool {
+        request == other.request && policy.fingerprint == other.policy.fingerprint
+    }
 }
 
 package struct Incremental: Sendable, Equatable {
@@ -71,6 +93,10 @@ package struct ForEach: Sendable, Equatable {
     package var conditions: [Condition] = []
     /// The URLs of the feeds that fill the entity. A link that `url` starts with must have the origin of one.
     package var parentURLs: [String] = []
+    /// If not, `FeedPolicy.watched` says what makes a known parent due.
+    package var refetchesAlways = true
+    /// How old a part may grow otherwise.
+    package var fullEvery: Duration?
 
     package init(entity: Int) { self.entity = entity }
 }

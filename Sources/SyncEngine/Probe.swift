@@ -48,10 +48,9 @@ package final class Probe {
     }
 
     private let context: FetchContext
-    private var requester: Requester?
 
     package init(_ options: RequestOptions, directory: String, environment: [String: String]) throws(Failure) {
-        context = try FetchContext(options, directory: directory, environment: environment)
+        context = try FetchContext(options, resources: FetchResources(directory: directory, environment: environment))
     }
 
     package func firstRequest(to url: HTTPURL) -> Request {
@@ -59,9 +58,7 @@ package final class Probe {
     }
 
     package func fetch(_ request: Request) throws -> Response {
-        let requester = try self.requester ?? Requester(context)
-        self.requester = requester
-        let download = try requester.get(request.page)
+        let download = try Requester(context).get(request.page)
         return Response(
             page: download.page, size: download.body.count, url: download.url, headers: download.head.headers)
     }

@@ -67,7 +67,9 @@ struct SurroundingsTests {
     @Test func idleClientsLeaveRoomForFeedsAndForStatus() async throws {
         let site = try Site(Site.items(options: "every: 100ms"))
         site.serve(Site.rows(1))
-        let daemon = try await site.daemon(under: shell(#"ulimit -n 128; exec "$@""#))
+        // It would inherit the sockets that libcurl has open for other tests.
+        let closing = #"for f in /proc/$$/fd/*; do n=${f##*/}; ((n > 2)) && eval "exec $n>&-"; done; "#
+        let daemon = try await site.daemon(under: shell(closing + #"ulimit -n 128; exec "$@""#))
         var address = sockaddr_un()
         address.sun_family = sa_family_t(AF_UNIX)
         withUnsafeMutableBytes(of: &address.sun_path) { $0.copyBytes(from: site.socket.utf8) }

@@ -39,6 +39,7 @@ struct ManualTests {
         "fieldMap": FieldMapKey.names, "paginate": PagingKey.names, "incremental": IncrementalKey.names,
         "forEach": ForEachKey.names, "secret": SecretKey.names, "auth": AuthKey.names, "basic": BasicKey.names,
         "aws": AWSKey.names, "login": LoginKey.names, "response": ResponseKey.names,
+        "windows": WindowsKey.names,
         "oauth2": OAuthKey.names, "tls": TLSKey.names,
     ]
 
@@ -47,6 +48,7 @@ struct ManualTests {
         "type": AttributeType.names, "relationship.properties.delete": DeleteRule.names,
         "relationship.properties.orphans": OrphanRule.names, "feed.properties.format": Mapping.Format.names,
         "feed.properties.missing": MissingRule.names, "attribute.properties.stamp": Stamp.names,
+        "feed.properties.on_error": ErrorRule.names,
         "feed.properties.on_reject": FeedPolicy.OnReject.names, "paginate.properties.style": PagingStyle.names,
         "paginate.properties.empty": EmptyRule.names, "response.properties.then": ResponseRule.Action.names,
         "oauth2.properties.client_auth": OAuthClient.Place.names,

@@ -44,8 +44,15 @@ func fuzzGrammar(_ input: [UInt8]) throws {
     _ = try? parser.query(of: "a", SyncdQueryServer.Parameter.list(in: input[...]))
 }
 
+/// The input is a `Link` header, and is also read as each of those that tell of a rate limit.
 func fuzzLink(_ input: [UInt8]) {
     let header = String(decoding: input, as: UTF8.self)
+    let limits = RateLimitHeaders([
+        "RateLimit": header, "Retry-After": header, "X-RateLimit-Remaining": "0", "X-RateLimit-Reset": header,
+    ])
+    check(
+        limits.remaining == 0 && limits.reset ?? .zero >= .zero && limits.retryAfter ?? .zero >= .zero,
+        "a negative wait")
     guard let next = LinkHeader.next(in: ["Link": header]) else { return }
     check(
         Array(header.utf8).withSlice { bytes in bytes.indices.contains { bytes.has(Array("<\(next)>".utf8), at: $0) } },

@@ -45,8 +45,9 @@ struct InferredFeed {
     /// How many distinct keys a refresh sends of each entity. It must meet no problem.
     func refresh(environment: [String: String] = [:]) throws -> [Int] {
         let (feed, model) = (configuration.feeds[0], configuration.model)
-        let harvest = try Fetcher(feed: feed, model: model, spoolDirectory: directory.path, environment: environment)
-            .fetch(basis: FetchBasis(feed: feed.name), force: false, now: 0, cancellation: Cancellation()) { _ in }
+        let resources = FetchResources(directory: directory.path, environment: environment)
+        let fetcher = try Fetcher(feed: feed, model: model, order: FetchOrder(now: 0), resources: resources)
+        let harvest = try fetcher.fetch(fetcher.dueParts(in: nil))
         #expect(
             harvest.spool.problems.isEmpty && harvest.warnings.isEmpty,
             "\(harvest.spool.problems) \(harvest.warnings)\n\(text)")

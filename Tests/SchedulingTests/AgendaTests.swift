@@ -156,11 +156,12 @@ struct AgendaTests {
             order.append(name)
             var report = FeedReport(name: name)
             if name == "repos" {
-                report.entities["repo"] = time < 250 && time > 50 ? Counts(updated: 1) : Counts(inserted: 1)
+                report.entities["repo"] =
+                    time < 50 || time > 250 ? Counts(inserted: 1) : time < 150 ? Counts(updated: 1) : Counts(deleted: 1)
             }
             return report
         }
-        #expect(order == ["repos", "issues", "comments", "repos", "repos", "repos", "issues"])
+        #expect(order == ["repos", "issues", "comments", "repos", "issues", "repos", "repos", "issues"])
         #expect(abs((starts["issues"]?.last ?? 0) - (starts["repos"]?.last ?? 0) - 0.5) < 0.001)
     }
 
@@ -171,9 +172,66 @@ struct AgendaTests {
             report.entities["repo"] = Counts(inserted: 1)
             return name == "repos" ? report : nil
         }
-        let run = try #require(agenda.entries[1].running?.run)
+        let run = try #require(agenda.entries[1].running?.plan.run)
         agenda.finish(run, FeedReport(name: "issues"), began: 0, model: Scheduled.model, uptime: .seconds(110))
-        #expect(simulate(&agenda, from: 110, to: 120)["issues"] == [110.5])
+        #expect(simulate(&agenda, from: 110, to: 120)["issues"] == [110])
+    }
+
+    @Test func followingNewParentsMovesNeitherTheScheduleNorTheAge() throws {
+        var agenda = agenda([Scheduled.feed("repos"), Scheduled.feed("issues", every: 1e5, entities: [1], parent: 0)])
+        _ = simulate(&agenda, to: 1)
+        let due = agenda.entries[1].due
+        let starts = simulate(&agenda, from: 1, to: 110) { name, _ in
+            var report = FeedReport(name: name)
+            report.entities["repo"] = Counts(inserted: 1)
+            return report
+        }
+        #expect(starts["issues"]?.count == 1 && agenda.entries[1].due == due)
+        #expect(agenda.status(at: 1, now: Self.now, uptime: .seconds(110)).age == .seconds(110))
+    }
+
+    @Test func feedsThatChangeEachOthersParentsDoNotChaseEachOther() {
+        let details = ["a", "b"].map { Scheduled.feed($0, every: 1e5, parent: 0) }
+        var agenda = agenda([Scheduled.feed("repos", every: 1e5)] + details)
+        let starts = simulate(&agenda, to: 1000) { name, _ in
+            var report = FeedReport(name: name)
+            report.entities["repo"] = Counts(updated: 1)
+            return report
+        }
+        #expect(starts == ["repos": [0], "a": [0, 0.5], "b": [0]])
+    }
+
+    @Test func failedPartsAreRetriedAloneBetweenWholeRefreshes() {
+        var agenda = agenda([Scheduled.feed("a", every: 100)])
+        var report = FeedReport(name: "a")
+        (report.parts, report.failedParts) = (.init(total: 3, fetched: 2, failed: 1), 1)
+        #expect(simulate(&agenda, to: 1) { _, _ in report }["a"] == [0])
+        #expect(agenda.entries[0].status.error?.code == .partFailed)
+        let retry = agenda.advance(to: .seconds(6)).starting
+        #expect(retry.map(\.scope) == [.retry])
+        agenda.finish(retry[0].run, FeedReport(name: "a"), began: 0, model: Scheduled.model, uptime: .seconds(6))
+        #expect(
+            agenda.status(at: 0, now: Self.now, uptime: .seconds(6)).state == .fresh
+                && agenda.advance(to: .seconds(94)).starting.isEmpty)
+        #expect(agenda.advance(to: .seconds(106)).starting.map(\.scope) == [.whole])
+    }
+
+    @Test func aSharedRateLimitPutsOffTheScheduleButNotACaller() {
+        var agenda = agenda([Scheduled.feed("a")])
+        let (starting, next) = agenda.advance(to: .zero) { _ in .seconds(30) }
+        #expect(starting.isEmpty && next == .seconds(30))
+        agenda.enqueue([0], askedAt: .seconds(1))
+        #expect(agenda.advance(to: .seconds(1)) { _ in .seconds(29) }.starting.count == 1)
+    }
+
+    @Test(arguments: [false, true]) func aReloadKeepsToThePauseOfAFailingFeedUnlessItChanged(isChanged: Bool) {
+        var feed = Scheduled.feed("a")
+        var (agenda, report) = (agenda([feed]), failed("a"))
+        report.askedPause = .seconds(300)
+        _ = simulate(&agenda, to: 1) { _, _ in report }
+        if isChanged { feed.policy.fingerprint += 1 }
+        _ = agenda.configure([feed], records: [], now: Self.now, uptime: .seconds(2))
+        #expect(simulate(&agenda, from: 2, to: 300)["a"]?.first == (isChanged ? 2 : 300))
     }
 
     @Test func callersShareARunThatHasNotBegun() {

@@ -99,4 +99,6 @@ final class GatedRefresher: Refresher {
     }
 
     func recount(_ report: FeedReport, began moment: Int64) -> FeedReport { report }
+
+    func pause(of feed: Feed) -> Duration { .zero }
 }

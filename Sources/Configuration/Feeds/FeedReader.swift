@@ -10,8 +10,8 @@ struct FeedReader {
 
     /// Nil where an error leaves no feed to speak of.
     func feed(stock: MapBuilder.Stock) -> Feed? {
-        let forEach = section[.forEach].flatMap(forEach)
-        let parent = section[.forEach].map { _ in ParentRow(entity: forEach?.entity, catalog: catalog) }
+        let parts = PartsReader(section: section, catalog: catalog)
+        let parent = parts.parent
         let reader = RequestReader(
             { FeedKey(rawValue: $0.rawValue).flatMap { section[$0] } }, parent: parent, directory: directory)
         let request = request(with: reader)
@@ -25,10 +25,9 @@ struct FeedReader {
 
         var policy = policy()
         policy.entities = reach.entities
-        policy.parentEntity = forEach?.entity
         policy.parentLookups = reader.templates.lookups
         var feed = Feed(policy: policy, request: request, mapping: mapping)
-        feed.forEach = forEach
+        parts.read(into: &feed, templates: reader.templates)
         feed.every = section[.every]?.duration() ?? feed.every
         PagingReader(section: section, catalog: catalog, templates: reader.templates).read(into: &feed)
         feed.responses = section[.responses].map { responses($0, for: request) } ?? []
@@ -83,25 +82,5 @@ struct FeedReader {
         load.conditions = conditions
         load.isColumns = isColumns
         return load
-    }
-
-    private func forEach(_ node: Node) -> ForEach? {
-        guard node.isMapping else { return catalog.entity(named: node).map(ForEach.init) }
-        guard let section = Section<ForEachKey>(node, "an entity") else { return nil }
-        let conditions = section[.where]?.conditions() ?? []
-        guard var forEach = section.require(.entity, "NAME").flatMap(catalog.entity).map(ForEach.init) else {
-            return nil
-        }
-        let row = ParentRow(entity: forEach.entity, catalog: catalog)
-        forEach.conditions = conditions.compactMap { condition in
-            guard let column = row.column(named: condition.subject.key, at: condition.subject) else { return nil }
-            let values = condition.values.compactMap { $0.value(for: row.columns[column].attribute) }
-            if condition.contained != nil, [.integer, .real, .boolean].contains(row.columns[column].attribute.type) {
-                condition.subject.report("`contains` is for text, and \(cited(condition.subject.key)) is none")
-            }
-            return ForEach.Condition(
-                column: column, values: values, isNegated: condition.isNegated, contained: condition.contained)
-        }
-        return forEach
     }
 }

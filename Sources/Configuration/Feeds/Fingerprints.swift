@@ -1,6 +1,7 @@
 import SyncEngine
 import SyncdJSONStream
 import SyncdModel
+import SyncdPosix
 
 /// Hashes what decides the result of a feed's fetch. Stores keep these, so a change here makes every feed refetch once.
 /// Entities go by name, so that one added or moved elsewhere in the file changes nothing.
@@ -72,6 +73,10 @@ struct Fingerprints {
             feed.policy.keepsMissing, feed.policy.onReject.rawValue
         )
         return first.adding([
+            // Which values and windows there are decides only which parts there are.
+            "values": (feed.values != nil).ifSet,
+            "windows": feed.windows?.step,
+            "recurse": feed.policy.recurses.ifSet,
             "form": request.form,
             "zone": request.zone?.name,
             "responses": feed.responses.ifSet,
@@ -175,6 +180,13 @@ extension FieldMap: Hashed {
         return .of(
             origin, format, reading.zone?.name, reading.nulls, reading.trims, reading.thousands, reading.decimal, split,
             nested, hasOwnMap, by, creates)
+    }
+}
+
+extension Windows.Step: Hashed {
+    var term: Term {
+        guard case .duration(let length) = self else { return .text("month") }
+        return .text(String(length.microseconds))
     }
 }
 

@@ -24,7 +24,6 @@ struct PagingReader {
             "`{$page}` needs `paginate` with the style `page`, `offset` or `cursor`"
         case (.page, .cursor) where use.isInURL && feed.pagination.firstToken == nil:
             "`{$page}` in `url` needs a value on the first page. Set `paginate.start`"
-        case (.from, _), (.to, _), (.next, _): "`{$from}`, `{$to}` and `{$next}` need `windows`"
         default: nil
         }
     }

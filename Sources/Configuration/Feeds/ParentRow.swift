@@ -1,7 +1,7 @@
 import SyncdLocalStore
 import SyncdModel
 
-/// The row that a feed with `for_each` makes a request for.
+/// The row or listed value that a feed with `for_each` makes a request for.
 struct ParentRow {
     let columns: [Column]
     /// Nil if an error has left the columns unknown.
@@ -9,15 +9,25 @@ struct ParentRow {
     private let doubtful: Set<Field>
     private let entity: Int?
     private let catalog: Catalog
+    private let listedNames: [String]?
 
-    init(entity: Int?, catalog: Catalog) {
-        (self.entity, self.catalog) = (entity, catalog)
+    /// `listedNames` are the keys of the listed values, in the place of an entity.
+    init(entity: Int?, catalog: Catalog, listedNames: [String]? = nil) {
+        (self.entity, self.catalog, self.listedNames) = (entity, catalog, listedNames)
         columns = entity.map { catalog.model.columns(of: $0) } ?? []
         doubtful = entity.map { catalog.sources[$0].doubtful } ?? []
         entityName = entity.flatMap { catalog.knowsColumns(of: $0) ? catalog.model.entities[$0].name : nil }
     }
 
+    var isListed: Bool { listedNames != nil }
+
+    var names: [String] { listedNames ?? columns.map(\.name) }
+
+    /// A listed value has names, which are checked, but no columns.
     func column(named name: String, at node: Node, role: String = "the entity of `for_each`") -> Int? {
+        if let listedNames, !listedNames.contains(name) {
+            node.report("the `values` of `for_each` have no \(cited(name)). " + advice(for: name, among: listedNames))
+        }
         guard let entityName else { return nil }
         if let index = columns.firstIndex(where: { $0.name == name }) {
             return doubtful.contains(columns[index].field) ? nil : index

@@ -120,7 +120,7 @@ final class TemplateReader {
             return false
         }
         if braces.format == nil, place == .url || place == .path { return true }
-        guard parent.columns.contains(where: { $0.name == braces.name }) else { return false }
+        guard parent.names.contains(braces.name) else { return false }
         if isWhole, braces.format == nil { return true }
         if braces.format == nil ? place != .body : braces.hasPlausibleFormat {
             let long = "{$parent." + braces.written.dropFirst(braces.keepsSlashes ? 2 : 1)
@@ -138,7 +138,7 @@ final class TemplateReader {
             return true
         }
         let attribute: Attribute?
-        if name.contains(".") {
+        if name.contains("."), !parent.isListed {
             let lookup = parent.lookup(name, at: node)
             if let lookup, !lookups.contains(lookup) { lookups.append(lookup) }
             attribute = lookup?.column.attribute
@@ -158,7 +158,7 @@ final class TemplateReader {
 
 extension Node {
     /// A part of this value, to be read as a value of its own with the same place. `whole` names it in messages.
-    fileprivate func standing(for text: String, in whole: String) -> Node {
+    func standing(for text: String, in whole: String) -> Node {
         Node(yaml: YAMLNode(.scalar(text, isPlain: false), at: yaml.place), key: whole, keyPlace: keyPlace, log: log)
     }
 }

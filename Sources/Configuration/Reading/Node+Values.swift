@@ -29,6 +29,9 @@ extension Node {
         }
         switch (path.root, origin) {
         case (.current, _), (.last, .page), (.parent, .record), (.key, .record), (.index, .record): return path
+        case (.window, .record): return path
+        case (.window, _):
+            return refuse("`$from`, `$to` and `$next` are only for paths that are read in a record, as in `map`")
         case (.last, _): return refuse("`$last` is only for the `path` of a paging cursor")
         default:
             return refuse("`$parent`, `$key` and `$index` are only for paths that are read in a record, as in `map`")

@@ -47,6 +47,8 @@ enum FeedKey: String, Vocabulary {
     case delimiter
     case headerRow = "header_row"
     case nanIsNull = "nan_is_null"
+    case windows, resume, concurrency
+    case onError = "on_error"
     case form, secrets, zone, responses
     case absentIsEmpty = "absent_is_empty"
 }
@@ -79,7 +81,19 @@ enum IncrementalKey: String, Vocabulary {
     case fullEvery = "full_every"
 }
 
-enum ForEachKey: String, Vocabulary { case entity, `where` }
+enum ForEachKey: String, Vocabulary {
+    case entity, `where`, values, refetch, recurse
+    case fullEvery = "full_every"
+}
+
+enum WindowsKey: String, Vocabulary {
+    case from, to, step, lookback
+    case fullEvery = "full_every"
+}
+
+enum RefetchRule: String, Vocabulary { case always, changed, never }
+
+enum ErrorRule: String, Vocabulary { case fail, keep }
 
 enum AuthKey: String, Vocabulary { case bearer, basic, digest, aws, oauth2, login }
 

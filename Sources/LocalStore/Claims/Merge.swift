@@ -108,7 +108,9 @@ final class Merge {
         if policy.onReject == .fail {
             throw Failure(.rejected, "a record was rejected, and `on_reject` is `fail`: \(example)")
         }
-        if intake.acceptedAtTop == 0 { throw Failure(.rejected, "every record was rejected, such as \(example)") }
+        // The parts that were not due still have the records that were accepted before.
+        guard intake.acceptedAtTop == 0, spool.keptParts.isEmpty else { return }
+        throw Failure(.rejected, "every record was rejected, such as \(example)")
     }
 
     private func checkShrinkage(losing lost: [Int]) throws {

@@ -138,8 +138,6 @@ struct SchemaChange {
         statement.bind(1, stored: .text(catalog.shape.model.storedJSON))
         try statement.run()
         try connection.cached("UPDATE _state SET model = ?").with(Int(truncatingIfNeeded: catalog.fingerprint)).run()
-        // A spool that is being filled numbers its entities and fields by the former model.
-        try connection.execute("UPDATE _feeds SET generation = generation + 1")
         return catalog
     }
 }

@@ -46,7 +46,7 @@ package final class Spool: @unchecked Sendable {
     package var unreadEntities: Set<Int> = []
     /// Whether the records being added may be on other pages too, with no sign that the pages have shifted.
     @exclusivity(unchecked) package var isInSideList = false
-    package private(set) var problems: [Problem] = []
+    package var problems: [Problem] = []
 
     package init(directory: String, memoryLimit: Int = 1 << 20) {
         bytes = SpillBuffer(directory: directory, memoryLimit: memoryLimit)
@@ -75,9 +75,6 @@ package final class Spool: @unchecked Sendable {
         if problems.count < Problem.reportLimit { problems.append(problem()) }
     }
 
-    /// Lets the fetcher take secrets out of what the problems quote.
-    package func rewordProblems(_ reword: (Problem) -> Problem) { problems = problems.map(reword) }
-
     /// Lets the mapper place the problems of its last page, all at once.
     package func rewordProblems(from index: Int, _ reword: ([Problem]) -> [Problem]) {
         if index < problems.count { problems[index...] = reword(Array(problems[index...]))[...] }
@@ -95,6 +92,8 @@ package final class Spool: @unchecked Sendable {
         (recordCount, rejected, cleared) = (mark.records, mark.rejected, mark.cleared)
     }
 
+    package func reserve(parts count: Int) { parts.reserveCapacity(count) }
+
     package func beginPage() { pageStarts.append(bytes.count) }
 
     /// Says what the pages since the last part amount to.
@@ -106,13 +105,12 @@ package final class Spool: @unchecked Sendable {
         recordCount += count
     }
 
-    /// Adds all of `other`.
+    /// Adds all of `other` but its problems.
     package func append(contentsOf other: Spool) throws {
         let base = bytes.count
         try bytes.append(0..<other.bytes.count, of: other.bytes)
         pageStarts += other.pageStarts.map { $0 + base }
         parts += other.parts.map { ($0.part, $0.end + base) }
-        for problem in other.problems { report(problem) }
         recordCount += other.recordCount
         rejected += other.rejected
         cleared += other.cleared

@@ -1,4 +1,5 @@
 import Glibc
+import SyncdHTTPClient
 import SyncdLocalStore
 import SyncdModel
 import SyncdPosix
@@ -13,6 +14,8 @@ struct FetchContext: Sendable {
     var isForToken = false
     /// Whether it collects the cookies that a login sets.
     var keepsCookies = false
+    var observer: FetchObserver?
+    let pool: HTTPPool
     let memory: FetchMemory
     let tokens: TokenCache
     let redactor = Redactor()
@@ -21,22 +24,21 @@ struct FetchContext: Sendable {
     var transferCancellation: Cancellation
     let deadline: ContinuousClock.Instant
     let directory: String
-    let environment: [String: String]
 
     /// It reads the secrets, and `caller` ends a wait for one.
     init(
-        _ options: RequestOptions, directory: String, environment: [String: String],
-        memory: FetchMemory = FetchMemory(), tokens: TokenCache = TokenCache(), caller: Cancellation = Cancellation()
+        _ options: RequestOptions, resources: FetchResources, memory: FetchMemory = FetchMemory(),
+        quota: Quotas.Share? = nil, caller: Cancellation = Cancellation()
     ) throws(Failure) {
-        (self.options, self.directory, self.environment) = (options, directory, environment)
-        (self.memory, self.tokens, transferCancellation) = (memory, tokens, cancellation)
+        (self.options, directory, pool) = (options, resources.directory, resources.pool)
+        (self.memory, tokens, transferCancellation) = (memory, resources.tokens, cancellation)
         try Self.refusePipes(among: [options.tls.authority, options.tls.certificate, options.tls.key])
         let reader = SecretReader(
-            environment: environment, timeout: min(options.timeout, options.maxTime), cancellation: caller)
+            environment: resources.environment, timeout: min(options.timeout, options.maxTime), cancellation: caller)
         let secrets = try SecretValues(options.secrets, reader: reader, redactor: redactor)
         credentials = Credentials(options, secrets: secrets, redactor: redactor)
         meter = Meter(maxBytes: options.maxBytes, maxPages: options.maxPages)
-        throttle = Throttle(spacing: options.spacing, nextTurn: memory.nextTurn)
+        throttle = Throttle(spacing: options.spacing, nextTurn: memory.nextTurn, quota: quota)
         deadline = .now + .microseconds(options.maxTime.microseconds)
     }
 
@@ -66,16 +68,17 @@ struct FetchContext: Sendable {
             cancellation: transferCancellation)
     }
 
-    func checkDeadline() throws(Failure) {
-        guard .now > deadline else { return }
+    private var tooLong: Failure {
         let seconds = Double(options.maxTime.microseconds) / 1e6
-        throw Failure(
+        return Failure(
             .maxTime, "the refresh took longer than max_time (\(seconds) seconds), after \(meter.progress.pages) pages",
             hint: "Raise that limit if this is as it should be.")
     }
 
     /// Any error as a failure without secrets.
     func failure(from error: any Error) -> Failure {
+        // `max_time` ends a refresh by cancelling it.
+        if (error as? Failure)?.code == .cancelled, .now > deadline { return tooLong }
         if let error = error as? SystemError {
             return redactor.redact(Failure(error.isDiskFull ? .diskFull : .source, error.description))
         }

@@ -1,131 +1,141 @@
+import SyncdHTTPClient
+import SyncdHashing
 import SyncdLocalStore
 import SyncdModel
 import SyncdPosix
 
-/// Fetches and maps one feed. It blocks, so it runs on a `Worker`.
-package struct Fetcher: Sendable {
-    /// The requests of a `for_each` that run at a time: as many as a browser makes to one host.
-    static let concurrency = 6
-    /// The parents that may be fetched ahead of a slow one.
-    static let window = 48
-
-    let feed: Feed
-    let model: Model
-    let spoolDirectory: String
+/// What all the refreshes of one store share.
+package struct FetchResources: Sendable {
+    /// Where large bodies and spools go.
+    let directory: String
     let environment: [String: String]
-    let memory: FetchMemory
+    let pool: HTTPPool
     let tokens: TokenCache
+    let quotas = Quotas()
+    let store: Store?
 
-    /// `environment` holds the secrets and the proxy variables.
+    /// `environment` holds the secrets and the proxy variables. Without a `store`, no page is kept or reused.
     package init(
-        feed: Feed, model: Model, spoolDirectory: String, environment: [String: String],
-        memory: FetchMemory = FetchMemory(), tokens: TokenCache = TokenCache()
+        directory: String, environment: [String: String], tokens: TokenCache = TokenCache(), store: Store? = nil
     ) {
-        self.feed = feed
-        self.model = model
-        self.spoolDirectory = spoolDirectory
-        self.environment = environment
-        self.memory = memory
-        self.tokens = tokens
-    }
-
-    /// `force` ignores the checkpoints. `progress` is called on this thread, and so is `onRejection` before a failure
-    /// for rejected records. No failure, problem or warning holds a secret.
-    package func fetch(
-        basis: FetchBasis, force: Bool, now: Int64, cancellation: Cancellation,
-        onRejection: (RejectedRefresh) -> Void = { _ in }, progress: @Sendable (Progress) -> Void
-    ) throws(Failure) -> Harvest {
-        let plan = FetchPlan(feed: feed, model: model, basis: basis, force: force, now: now)
-        let context = try FetchContext(
-            feed.request, directory: spoolDirectory, environment: environment, memory: memory, tokens: tokens,
-            caller: cancellation)
-        defer { progress(context.meter.progress) }
-        memory.beginRefresh()
-        do {
-            return try cancellation.during {
-                try gather(plan, context) {
-                    guard !cancellation.isCancelled else { throw Failure.refreshCancelled }
-                    try context.checkDeadline()
-                    progress(context.meter.progress)
-                }
-            } onCancel: {
-                context.cancellation.cancel()
-            }
-        } catch {
-            if !cancellation.isCancelled { memory.noteFailure() }
-            guard var rejection = error as? RejectedRefresh else { throw context.failure(from: error) }
-            rejection.problems = rejection.problems.map(context.redactor.redact)
-            rejection.failure = context.failure(from: rejection.failure)
-            onRejection(rejection)
-            throw rejection.failure
-        }
-    }
-
-    private func gather(_ plan: FetchPlan, _ context: FetchContext, tick: () throws -> Void) throws -> Harvest {
-        var whole = Pass.Outcome(spool: Spool(directory: spoolDirectory))
-        let crew = Crew<Pass.Outcome>(
-            threads: Self.concurrency, window: Self.window, cancellation: context.cancellation)
-        try crew.run(jobs: plan.parents.count, makeRunner: { Self.makeRunner(plan, context) }, tick: tick) { outcome in
-            if feed.forEach == nil { whole = outcome } else { try whole.add(outcome) }
-        }
-        // A list that is unchanged still has the records that were accepted before.
-        if whole.rejected > 0, whole.accepted == 0, !whole.isUnchanged {
-            throw RejectedRefresh(Self.rejection(of: whole), in: whole.spool)
-        }
-        whole.spool.rewordProblems(context.redactor.redact)
-        var warnings = [whole.warning].compactMap { $0 } + whole.usage.warnings
-        if case .cursor(.header(let name), _) = feed.pagination.style, whole.hasPagingHeader == false {
-            warnings.append(
-                "no response has the header \(name), which `paginate` reads. That is right only while there is one page"
-            )
-        }
-        for load in whole.usage.keylessLoads.map({ feed.mapping.loads[$0] }) {
-            let entity = feed.mapping.maps[load.map].entity
-            whole.spool.unreadEntities.insert(entity)
-            warnings.append(
-                "no record at `\(load.records.shown)` has a usable key, so the rows of "
-                    + "\(model.entities[entity].name) stay listed")
-        }
-        let progress = context.meter.progress
-        return Harvest(
-            spool: whole.spool, pages: progress.pages, bytes: progress.bytes,
-            warnings: warnings.map(context.redactor.redact))
-    }
-
-    /// Each thread has a mapper and connections of its own.
-    private static func makeRunner(_ plan: FetchPlan, _ context: FetchContext) -> (Int) throws -> Pass.Outcome {
-        let mapper = PageMapper(
-            feed: plan.feed, model: plan.model, now: plan.now, wanted: plan.feed.pagination.wantedPaths,
-            cancellation: context.cancellation)
-        let judge = ResponseJudge(
-            feed: plan.feed, model: plan.model, now: plan.now, directory: context.directory,
-            cancellation: context.cancellation)
-        var kept: Requester?
-        return { index in
-            try Pass(parent: plan.parents[index], plan: plan, context: context, mapper: mapper, judge: judge).run {
-                let requester = try kept ?? Requester(context)
-                kept = requester
-                return requester
-            }
-        }
-    }
-
-    private static func rejection(of outcome: Pass.Outcome) -> Failure {
-        let subject = outcome.rejected == 1 ? "the only record was" : "all \(outcome.rejected) records were"
-        let first = outcome.spool.problems.first { $0.path != nil } ?? outcome.spool.problems.first
-        let quote = first.map { problem in "; \(problem.path.map { $0 + ": " } ?? "")\(problem.message)" } ?? ""
-        return Failure(.rejected, "\(subject) rejected\(quote)")
+        (self.directory, self.environment, self.tokens, self.store) = (directory, environment, tokens, store)
+        pool = HTTPPool(environment: environment)
     }
 }
 
-extension Pass.Outcome {
-    fileprivate mutating func add(_ other: Pass.Outcome) throws {
-        try spool.append(contentsOf: other.spool)
-        accepted += other.accepted
-        rejected += other.rejected
-        isUnchanged = isUnchanged || other.isUnchanged
-        warning = warning ?? other.warning
-        if hasPagingHeader != true { hasPagingHeader = other.hasPagingHeader ?? hasPagingHeader }
-        usage.merge(other.usage)
+/// What is asked of one fetch.
+package struct FetchOrder: Sendable {
+    package var now: Int64
+    package var scope = RefreshScope.whole
+    /// Whether all parts are due, and their checkpoints ignored.
+    package var isForced = false
+    /// See `RefreshOrder.askedAt`.
+    package var askedAt: Duration?
+    /// Ends it after the page that brings this many records. It then makes one request at a time, with the parts in
+    /// their order, and its harvest must not be merged.
+    package var recordLimit: Int?
+    package var cancellation = Cancellation()
+    package var observer: FetchObserver?
+    /// Called on any thread.
+    package var progress: @Sendable (Progress) -> Void = { _ in }
+
+    package init(now: Int64) { self.now = now }
+}
+
+/// Fetches and maps one feed for one refresh, in one round or, with `recurse`, in several. It blocks, so it runs on a
+/// `Worker`. No failure, problem or warning holds a secret.
+package final class Fetcher {
+    private static let tick = Duration.milliseconds(100)
+
+    /// Of all its rounds so far.
+    package private(set) var counts = FeedReport.Parts()
+    /// What the report has to say of a round that failed for its records or its parts.
+    package private(set) var rejection: RejectedRefresh?
+    /// The ids of the parts that a round has asked for in vain, if it failed.
+    private(set) var triedInVain: [[UInt8]] = []
+    private let order: FetchOrder
+    private let tools: FetchTools
+    private let planner: PartPlanner
+    private var unfinished: Set<UInt64> = []
+
+    /// It reads the secrets. `memory` is the feed's own, and `basis` is needed for `resume`.
+    package init(
+        feed: Feed, model: Model, order: FetchOrder, resources: FetchResources, memory: FetchMemory = FetchMemory(),
+        basis: FetchBasis? = nil
+    ) throws(Failure) {
+        let quota = Quotas.Key(feed).map { Quotas.Share(quotas: resources.quotas, key: $0, since: order.askedAt) }
+        var context = try FetchContext(
+            feed.request, resources: resources, memory: memory, quota: quota, caller: order.cancellation)
+        context.observer = order.observer
+        memory.beginRefresh()
+        var (plan, file) = (FetchPlan(feed: feed, model: model, now: order.now), ResumeFile?.none)
+        if let lifetime = feed.resume, let store = resources.store, let basis, order.scope != .news {
+            let subject = Digest.of("\(basis.store) \(basis.generation) \(feed.policy.fingerprint) \(plan.numbering)")
+            // What was kept for another subject is discarded, and so is all that is older than no time at all.
+            file = ResumeFile(
+                store: store.path, feed: feed.name, subject: subject, now: order.now,
+                lifetime: order.isForced ? .zero : lifetime)
+            if let file, !file.isLeftOver { plan = FetchPlan(feed: feed, model: model, now: file.began) }
+        }
+        self.order = order
+        planner = try PartPlanner(plan, order: order)
+        tools = FetchTools(
+            plan: plan, context: context, store: resources.store, resumeFile: file, recordsWanted: order.recordLimit)
+    }
+
+    package var progress: Progress { tools.context.meter.progress }
+
+    var warnings: [String] { [tools.resumeFile?.warning].compactMap(\.self) }
+
+    /// The parts for the next round. It makes no request.
+    package func dueParts(in ledger: (any PartLedger)?) throws -> DueParts {
+        try planner.dueParts(in: ledger, directory: tools.context.directory)
+    }
+
+    package func fetch(_ due: DueParts) throws(Failure) -> Harvest {
+        let context = tools.context
+        let harvester = Harvester(due, tools: tools, now: order.now)
+        if tools.plan.feed.hasParts { context.meter.expect(parts: due.count) }
+        defer {
+            counts = FeedReport.Parts(
+                total: due.total, fetched: counts.fetched + harvester.counts.fetched,
+                failed: counts.failed + harvester.counts.failed)
+            unfinished.formUnion(harvester.unfinished)
+            order.progress(progress)
+        }
+        do {
+            try watching { try Gathering(due, tools: tools, into: harvester).run() }
+            if harvester.counts.failed > 0 { context.memory.noteFailure() }
+            return try harvester.finish()
+        } catch {
+            if !order.cancellation.isCancelled { context.memory.noteFailure() }
+            triedInVain = harvester.triedInVain
+            guard var rejection = error as? RejectedRefresh else { throw context.failure(from: error) }
+            rejection.problems = rejection.problems.map(context.redactor.redact)
+            self.rejection = rejection
+            throw context.failure(from: rejection.failure)
+        }
+    }
+
+    /// Lets go of the pages that `resume` no longer needs, once the refresh is stored or has failed.
+    func end(with failure: Failure?) throws {
+        guard let failure else { return try tools.resumeFile?.keep(only: unfinished) ?? () }
+        if failure.wouldRepeat { tools.resumeFile?.remove() }
+    }
+
+    /// Another thread tells of the progress and keeps to `max_time`, since this one may be busy with one page for long.
+    private func watching(_ work: () throws -> Void) throws {
+        let (context, order, ended) = (tools.context, order, Cancellation())
+        let watcher = try Worker {
+            while ended.sleep(for: Self.tick) {
+                order.progress(context.meter.progress)
+                if .now > context.deadline { context.cancellation.cancel() }
+            }
+        }
+        defer {
+            ended.cancel()
+            watcher.join()
+        }
+        try order.cancellation.during(work) { context.cancellation.cancel() }
     }
 }

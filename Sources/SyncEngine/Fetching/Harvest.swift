@@ -11,7 +11,7 @@ package struct Harvest: Sendable {
     package var warnings: [String] = []
 }
 
-/// A refresh that rejected records have ended before its merge.
+/// A refresh that rejected records or failed parts have ended before its merge.
 package struct RejectedRefresh: Error {
     var failure: Failure
     let records: Int
@@ -27,6 +27,9 @@ package struct Progress: Sendable, Equatable {
     package var pages = 0
     package var bytes = 0
     package var records = 0
+    /// Of a feed that has parts: those that have ended, and all that are to be fetched.
+    package var parts = 0
+    package var partsDue = 0
 
     package init() {}
 }

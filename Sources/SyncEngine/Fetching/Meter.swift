@@ -11,6 +11,12 @@ final class Meter: Sendable {
 
     var progress: Progress { state.withLock { $0.progress } }
 
+    var pagesLeft: Int { maxPages - state.withLock { $0.pagesBegun } }
+
+    func expect(parts: Int) { state.withLock { $0.progress.partsDue += parts } }
+
+    func endPart() { state.withLock { $0.progress.parts += 1 } }
+
     func beginPage() throws(Failure) {
         let begun = state.withLock {
             $0.pagesBegun += 1

@@ -5,21 +5,24 @@ import SyncdModel
 struct Refusal {
     private(set) var failure: Failure
     private(set) var isWorthRetrying = false
+    /// Whether it says that there are too many requests.
+    let isThrottling: Bool
 
     init(_ download: Download, verdict: Verdict? = nil, redactor: Redactor) throws {
         let head = download.head
+        let words = redactor.excerpt(of: try download.body.bytes(at: 0, upTo: 4096))
+        isThrottling = Retry.isThrottling(head, words: words)
         failure = Failure(
             .httpStatus, "\(download.url.shown) answered with HTTP status \(head.status)",
-            hint: Self.hint(for: download))
+            hint: isThrottling ? nil : Self.hint(for: download))
         switch verdict {
-        case nil, .empty: isWorthRetrying = Retry.isWorthwhile(head)
+        case nil, .empty: isWorthRetrying = isThrottling || Retry.isWorthwhile(status: head.status)
         case .fail(let reason): failure.message += ", \(reason)"
         case .retry(let reason, let hint):
             failure.message += ", \(reason)"
             (failure.hint, isWorthRetrying) = (hint, true)
         }
         if verdict != nil, head.status == 200 { failure.code = .serverError }
-        let words = redactor.excerpt(of: try download.body.bytes(at: 0, upTo: 4096))
         // The markup of an error page explains nothing.
         if !words.isEmpty, !words.hasPrefix("<") { failure.message += ": \(words)" }
     }

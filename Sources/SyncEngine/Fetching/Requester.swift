@@ -2,160 +2,134 @@ import SyncdHTTPClient
 import SyncdModel
 import SyncdPosix
 
-/// A response that was read to its end.
-struct Download {
-    /// The URL that answered, after redirects.
-    var url: HTTPURL
-    var head: HTTPHead
-    /// Only the start of it, unless the status is a success.
-    var body: SpillBuffer
-    /// Whether no redirect has led away from the origin that was asked.
-    var isFromOwnOrigin = true
-    /// Whether `empty_on` or `responses` takes it for a list without records.
-    var isEmpty = false
-    /// Whether its bytes count against `max_bytes`.
-    fileprivate var isMetered: Bool
-
-    var page: Page {
-        var page = Page(body: body, path: url.path)
-        page.contentType = head.headers["Content-Type"]
-        return page
-    }
-}
-
-/// Gets answers for one thread, over connections that it keeps: with credentials, redirects and retries.
+/// Keeps a refresh's exchanges going, as many at a time as `concurrency`, `rate` and the server allow. One thread uses
+/// it, and the pool's thread does the sending.
 final class Requester {
-    /// The conditional headers to send to a URL.
-    typealias Conditions = (HTTPURL) -> HTTPHeaders
+    /// How soon it notices that the refresh is cancelled.
+    private static let longestWait = Duration.milliseconds(100)
 
-    static let redirectLimit = 10
-    /// How much is read of a body that is not a page.
-    private static let explanationLimit = 1 << 18
-
+    /// How many requests may be under way.
+    private(set) var concurrency: Int
     private let context: FetchContext
-    private let session: HTTPSession
+    private let ended = Monitor<[Transfer]>([])
+    /// In the order in which they go out.
+    private var waiting: [Exchange] = []
+    /// Without an exchange if that has been dropped.
+    private var underWay: [(transfer: Transfer, exchange: Exchange?)] = []
+    /// What the server's rate limit has left, if it says so.
+    private var remaining: Int?
+    /// When it last slowed down. The refusal of a request sent before then is no news.
+    private var slowedAt = Duration.zero
+    /// The last that the observer was told of.
+    private var delay: Throttle.Delay?
 
-    init(_ context: FetchContext) throws(HTTPError) {
-        self.context = context
-        session = try HTTPSession(.network(environment: context.environment))
-    }
+    init(_ context: FetchContext, concurrency: Int = 1) { (self.context, self.concurrency) = (context, concurrency) }
 
-    /// Gives a success, a 304 or what stands for an empty list, and throws for all else.
-    func get(
-        _ page: PageRequest, conditions: Conditions = { _ in [:] }, judge: (Download) -> Verdict? = { _ in nil }
-    ) throws -> Download {
-        var attempt = 1
-        var hasRenewed = false
+    /// Whether one more exchange would keep no other waiting.
+    var hasRoom: Bool { underWay.count + waiting.count < room }
+
+    private var room: Int { min(concurrency, max(remaining ?? .max, 1)) }
+
+    /// Gives a success, a 304 or what stands for an empty list, and throws for all else. It blocks.
+    func get(_ page: PageRequest, judge: @escaping (Download) -> Verdict? = { _ in nil }) throws -> Download {
+        let exchange = Exchange(page, context: context, judge: judge)
+        defer { dropAll() }
+        submit(exchange)
         while true {
-            let grant = try context.credentials.grant(for: context)
-            var failure: Failure
-            var wait = Retry.backOff(afterAttempt: attempt)
+            if let outcome = exchange.outcome { return try outcome.get() }
+            let cancellation = underWay.isEmpty ? context.cancellation : context.transferCancellation
+            guard !cancellation.isCancelled else { throw Failure.refreshCancelled }
+            advance(mayWait: true)
+        }
+    }
+
+    func submit(_ exchange: Exchange) { waiting.append(exchange) }
+
+    /// Its answer is no longer wanted.
+    func drop(_ exchange: Exchange) {
+        if case .success(let download)? = exchange.outcome { download.refund(context.meter) }
+        waiting.removeAll { $0 === exchange }
+        guard let index = underWay.firstIndex(where: { $0.exchange === exchange }) else { return }
+        underWay[index].exchange = nil
+        context.pool.cancel(underWay[index].transfer)
+    }
+
+    /// Returns once nothing is under way.
+    func dropAll() {
+        for exchange in waiting + underWay.compactMap(\.exchange) { drop(exchange) }
+        while !underWay.isEmpty { collect(within: Self.longestWait) }
+    }
+
+    /// Sends what may go out, and takes in what has come. With `mayWait` it waits a while for that.
+    func advance(mayWait: Bool) {
+        let count = waiting.count + underWay.count
+        let next = send()
+        let hasNews = waiting.count + underWay.count < count
+        collect(within: mayWait && !hasNews ? min(next.map { $0 - .now } ?? Self.longestWait, Self.longestWait) : .zero)
+    }
+
+    /// Gives when it could send more, if only time stands in the way.
+    @discardableResult
+    func send() -> ContinuousClock.Instant? {
+        while underWay.count < room, !waiting.isEmpty {
+            let now = ContinuousClock.now
+            guard let index = waiting.firstIndex(where: { $0.notBefore <= now }) else {
+                return waiting.map(\.notBefore).min()
+            }
+            let exchange = waiting[index]
             do {
-                var download = try follow(page.filled(with: grant.secrets.values), grant, conditions)
-                let head = download.head
-                if head.status == 401, download.isFromOwnOrigin, !hasRenewed,
-                    try context.credentials.noteRefusal(of: grant)
-                {
-                    hasRenewed = true
-                    continue
-                }
-                let verdict = judge(download) ?? (context.options.emptyOn.contains(head.status) ? .empty : nil)
-                download.isEmpty = verdict == .empty
-                let isAccepted = download.isEmpty || (verdict == nil && (isWhole(head) || head.status == 304))
-                let asked = Retry.askedWait(head, isRefusal: !isAccepted)
-                let isInTime = asked.map { .now + $0 < context.deadline } ?? true
-                if let asked, isInTime { context.throttle.hold(for: asked) }
-                // A token server that has given a token is not asked again soon.
-                if let asked, !(context.isForToken && isAccepted) { context.memory.notePause(asked) }
-                if isAccepted { return download }
-                if download.isMetered { context.meter.refund(bytes: download.body.count) }
-                let refusal = try Refusal(download, verdict: verdict, redactor: context.redactor)
-                failure = refusal.failure
-                guard refusal.isWorthRetrying else { throw failure }
-                if let asked {
-                    failure.hint = "The server asks for a pause of \(asked.components.seconds) seconds."
-                    // The throttle does the waiting, for every thread.
-                    if asked > .zero { wait = .zero }
-                }
-                if !isInTime, attempt <= context.options.retries {
-                    throw Failure(.maxTime, "a retry would come after max_time: \(failure.message)", hint: failure.hint)
-                }
-            } catch let broken as BrokenTransfer {
-                failure = broken.failure
+                if let delay = try context.throttle.takeTurn(before: context.deadline) { return note(delay) }
+                let (request, url) = try exchange.nextRequest()
+                let transfer = Transfer(request, to: url, context: context, ended: ended)
+                underWay.append((transfer, exchange))
+                context.pool.start(request, to: transfer)
+            } catch {
+                exchange.fail(error)
             }
-            guard attempt <= context.options.retries else {
-                if attempt > 1 { failure.message += " (after \(attempt) attempts)" }
-                throw failure
+            waiting.remove(at: index)
+            // Its caller hears of a failure first, which may spare the others from meeting the same.
+            if exchange.outcome != nil { return now }
+        }
+        return nil
+    }
+
+    private func note(_ next: Throttle.Delay) -> ContinuousClock.Instant {
+        if delay.map({ $0.end <= .now || $0.reason != next.reason }) ?? true {
+            delay = next
+            context.observer?(.wait(reason: next.reason, next.end - .now))
+        }
+        return next.end
+    }
+
+    private func collect(within timeout: Duration) {
+        func take(_ transfers: inout [Transfer]) -> [Transfer]? {
+            defer { transfers = [] }
+            return transfers.isEmpty ? nil : transfers
+        }
+        for transfer in (timeout > .zero ? ended.wait(timeout: timeout, until: take) : ended.withLock(take)) ?? [] {
+            guard let index = underWay.firstIndex(where: { $0.transfer === transfer }) else { continue }
+            let download = try? transfer.outcome.get()
+            context.observer?(
+                .request(
+                    method: transfer.request.method, url: context.redactor.redact(transfer.request.url),
+                    status: download?.head.status, bytes: download?.body.count ?? 0, took: transfer.took))
+            guard let exchange = underWay.remove(at: index).exchange else {
+                download?.refund(context.meter)
+                continue
             }
-            guard context.cancellation.sleep(for: wait) else { throw Failure.refreshCancelled }
-            attempt += 1
+            exchange.take(transfer)
+            if let download { adapt(to: download.head, of: transfer, isThrottled: exchange.isThrottled) }
+            if exchange.outcome == nil { waiting.insert(exchange, at: 0) }
         }
     }
 
-    /// A failure that another attempt may not meet.
-    private struct BrokenTransfer: Error {
-        let failure: Failure
-    }
-
-    /// A 206 is part of a document, unless the configuration pages by `Range`.
-    private func isWhole(_ head: HTTPHead) -> Bool {
-        head.isSuccess && (head.status != 206 || context.options.headers.contains { $0.name.lowercased() == "range" })
-    }
-
-    private func follow(_ first: FilledRequest, _ grant: Credentials.Grant, _ conditions: Conditions) throws -> Download
-    {
-        var route = Route(first, grant: grant, context: context)
-        for _ in 0...Self.redirectLimit {
-            try context.throttle.awaitTurn(before: context.deadline, context.cancellation)
-            var download = try transfer(route.outgoing(conditions: conditions(route.url)), to: route.url)
-            download.isFromOwnOrigin = route.isAtOwnOrigin
-            guard try route.advance(after: &download.head) else { return download }
+    private func adapt(to head: HTTPHead, of transfer: Transfer, isThrottled: Bool) {
+        guard concurrency > 1 else { return }
+        if let stated = RateLimitHeaders(head.headers).remaining {
+            // Answers overtake each other, so a number a little greater than the last is an older one.
+            let last = remaining.flatMap { underWay.isEmpty || stated > $0 + concurrency ? nil : $0 }
+            remaining = min(stated, last ?? stated)
         }
-        throw Failure(.redirect, "\(first.url.shown) redirects more than \(Self.redirectLimit) times")
-    }
-
-    private func transfer(_ request: HTTPRequest, to url: HTTPURL) throws -> Download {
-        var answer: (head: HTTPHead, writer: BodyWriter, isPage: Bool)?
-        do {
-            try session.stream(request, cancellation: context.transferCancellation) { head in
-                let isPage = isWhole(head) && !context.options.emptyOn.contains(head.status)
-                let encoding = head.headers.values("Content-Encoding").joined(separator: ",")
-                if isPage {
-                    let length = head.headers["Content-Length"].flatMap { Int($0) }
-                    if let length, encoding.isEmpty { try context.meter.expect(bytes: length) }
-                    answer = (head, try context.makeWriter(contentEncoding: encoding), true)
-                } else {
-                    let meter = Meter(maxBytes: Self.explanationLimit, maxPages: 1)
-                    let decoding = try? context.makeWriter(contentEncoding: encoding, meter: meter)
-                    answer = (head, try decoding ?? context.makeWriter(meter: meter), false)
-                }
-            } onBody: { piece in
-                try answer?.writer.write(piece)
-            }
-            if answer?.isPage == true { try answer?.writer.finish() }
-        } catch  where answer?.isPage != false || context.transferCancellation.isCancelled {
-            answer?.writer.discard()
-            throw Self.explain(error, at: url, isInBody: answer != nil)
-        } catch {
-            // The status says all that is needed, however its explanation ended.
-        }
-        guard let answer else { throw Failure(.network, "\(url.shown) sent no answer") }
-        return Download(url: url, head: answer.head, body: answer.writer.body, isMetered: answer.isPage)
-    }
-
-    private static func explain(_ error: any Error, at url: HTTPURL, isInBody: Bool) -> any Error {
-        if let failure = (error as? Failure)?.placed(at: url.shown), failure.code == .compression {
-            // A damaged body may come whole next time, but a coding that the head names will be the same.
-            return isInBody ? BrokenTransfer(failure: failure) : failure
-        }
-        guard let error = error as? HTTPError else { return error }
-        var failure = Failure(.network, "\(url.shown): \(error)")
-        switch error.kind {
-        case .cancelled: return Failure.refreshCancelled
-        case .timedOut: (failure.code, failure.hint) = (.timeout, "If it is only slow, raise `timeout`.")
-        case .certificate: (failure.code, failure.hint) = (.tls, "`tls` takes a private `ca`, and a `cert` and `key`.")
-        default: break
-        }
-        return error.isTransient ? BrokenTransfer(failure: failure) : failure
+        if isThrottled, transfer.sent > slowedAt { (concurrency, slowedAt) = (concurrency / 2, ThisProcess.uptime) }
     }
 }

@@ -46,8 +46,8 @@ final class ResponseJudge {
         return (filters, selectors.finish())
     }
 
-    /// Nil if the status decides.
-    func verdict(on download: Download, parent: Parent?) -> Verdict? {
+    /// Nil if the status decides. `page` is the download as the mapper would get it.
+    func verdict(on download: Download, page: @autoclosure () -> Page) -> Verdict? {
         let status = download.head.status
         guard status != 304 else { return nil }
         if let index = firstRule(fitting: download) {
@@ -60,7 +60,7 @@ final class ResponseJudge {
         }
         // RFC 9110, 15.3.3 and 15.3.6: the body of the one describes work under way, and the other has none.
         guard status == 202 || status == 205, !feed.request.emptyOn.contains(status),
-            !hasRecord(download, parent: parent)
+            !hasRecord(page())
         else { return nil }
         return .retry(
             reason: "and no record", hint: "If that is an empty list, say so with `responses` or `empty_on`.")
@@ -107,12 +107,12 @@ final class ResponseJudge {
     }
 
     /// It maps the page on trial, so that what the answer lacks reaches no warning.
-    private func hasRecord(_ download: Download, parent: Parent?) -> Bool {
+    private func hasRecord(_ page: Page) -> Bool {
         // A record whose key comes from its parent could be made of this.
-        if (try? JSONLiteral(parsing: download.body.bytes(at: 0, upTo: 64))) == .object([]) { return false }
-        var (trial, page) = (feed, download.page)
+        if (try? JSONLiteral(parsing: page.body.bytes(at: 0, upTo: 64))) == .object([]) { return false }
+        var trial = feed
         for index in trial.mapping.loads.indices { trial.mapping.loads[index].conditions = [] }
-        (trial.policy.onReject, page.parent) = (feed.policy.onReject == .fail ? .skip : feed.policy.onReject, parent)
+        if feed.policy.onReject == .fail { trial.policy.onReject = .skip }
         let mapper = PageMapper(feed: trial, model: model, now: now, wanted: [], cancellation: cancellation)
         return (try? mapper.map(page, into: Spool(directory: directory)))?.accepted ?? 0 > 0
     }

@@ -11,6 +11,13 @@ package struct Page {
     package var path = ""
     /// The row of a `for_each`.
     package var parent: Parent?
+    /// The listed value of a `for_each`, as an object.
+    var value: JSONLiteral?
+    var window: TimeWindow?
+    /// Where `$index` stood for each load after the page before.
+    var indexes: [Int] = []
+    /// Told what paging reads in the document, before the records are mapped.
+    var onOutline: ((PageSummary) -> Void)?
     /// How many records the earlier pages of this pass had, so that `$index` counts on.
     package var recordsBefore = 0
     /// Leads the messages of its problems when there can be several pages, as in "page 3".
@@ -43,6 +50,8 @@ package struct PageSummary: Sendable, Equatable {
     var hasMore: Bool?
     /// Whether it had records, and none with a key. It then says nothing of the rows that it stands in for.
     var isKeyless = false
+    /// Where `$index` stands for each load after it.
+    var nextIndexes: [Int] = []
 
     package init() {}
 }

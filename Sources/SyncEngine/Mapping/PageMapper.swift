@@ -90,7 +90,10 @@ package final class PageMapper {
         adopt(Dialect(spellings: try table?.header.spellings(of: wantedColumns) ?? [:], isLoose: text.isLoose))
         let cursor = JSONCursor(text, isLineBound: text.isNDJSON)
         if text.format == .json, try cursor.isAtEnd() { throw Failure(.badDocument, "the body is empty") }
-        outermost.item = try page.parent.map { .json(try row(of: $0)) }
+        outermost.item = try (page.value ?? page.parent.map(object(of:))).map { object in
+            .json(try object.bytes.withSlice { try parentRow.read($0, keeping: plan.names) })
+        }
+        if let window = page.window, let calendar = feed.windows?.calendar { outermost.enter(window, in: calendar) }
         let mapper = RecordMapper(
             plans: plan.plans, spool: spool, policy: feed.policy, label: page.label, cancellation: cancellation)
         let listing = Listing(
@@ -101,9 +104,11 @@ package final class PageMapper {
                 $0, cursor: cursor, text: text, names: plan.names, mapping: feed.mapping,
                 listing: listing)
         }
+        for (list, index) in zip(plan.lists, page.indexes) { list.nextIndex = index }
         for list in plan.lists where list.isFirst || page.recordsBefore == 0 { list.nextIndex = page.recordsBefore }
         var found: [Path: JSONLiteral] = [:]
         var hasMore: Bool?
+        if plan.outlinePaths.isEmpty { page.onOutline?(PageSummary()) }
         if finders.count == 1, finders[0].readsLines, plan.outlinePaths.isEmpty { try finders[0].readLines() }
         if let table { try listing.add(rowsOf: table, to: plan.lists, names: plan.names) }
         // In NDJSON each line is a document.
@@ -116,6 +121,11 @@ package final class PageMapper {
                     throw Failure(.serverError, "the document fits `error`: \(text.excerpt(at: start.offset))")
                 }
                 if !plan.pagingFilters.isEmpty { hasMore = outlineSaysMore() }
+                if !text.isNDJSON, let onOutline = page.onOutline {
+                    var outline = PageSummary()
+                    (outline.found, outline.hasMore) = (found, hasMore)
+                    onOutline(outline)
+                }
             }
             try text.checkRoot(
                 records: plan.lists[0].records, fieldNames: wantedColumns.all,
@@ -135,6 +145,7 @@ package final class PageMapper {
             read(plan.wantedInLast, into: &found)
         }
         (summary.found, summary.hasMore, summary.isKeyless) = (found, hasMore, listing.endPage())
+        summary.nextIndexes = plan.lists.map(\.nextIndex)
         return summary
     }
 
@@ -148,7 +159,7 @@ package final class PageMapper {
         try outline.read(plan.outlinePaths, from: cursor)
         try cursor.endDocument()
         extractFrame.item = .json(try extract.read(outline.text.slice, keeping: plan.names))
-        if feed.forEach == nil { outermost.item = extractFrame.item }
+        if !feed.hasParents { outermost.item = extractFrame.item }
         read(plan.wanted, into: &found)
         guard let selector = plan.error, let item = selector.item(in: extractFrame) else { return }
         try selector.forEachMatch(below: item) { match in
@@ -178,11 +189,8 @@ package final class PageMapper {
     }
 
     /// A `for_each` row as the object that it is served as.
-    private func row(of parent: Parent) throws -> JSONValue {
-        let members = zip(parentColumns, parent.values).map {
-            JSONLiteral.Member(name: $0.name, value: $0.attribute.literal(for: $1))
-        }
-        return try JSONLiteral.object(members).bytes.withSlice { try parentRow.read($0, keeping: plan.names) }
+    private func object(of parent: Parent) -> JSONLiteral {
+        .object(zip(parentColumns, parent.values).map { .init(name: $0.name, value: $0.attribute.literal(for: $1)) })
     }
 }
 

@@ -31,6 +31,7 @@ extension Path: CustomStringConvertible {
         case .key: text.append("$key")
         case .index: text.append("$index")
         case .last: text.append("$last")
+        case .window(let edge): text.append("$" + edge.rawValue)
         }
         for step in steps { text.appendStep(step) }
         return text.isEmpty ? "." : text.slice.string
@@ -108,6 +109,7 @@ private struct PathParser {
         if text == Array(".".utf8) || text == Array("$.".utf8) { return Path() }
         var path = Path(root: try root())
         if path.root == .key || path.root == .index, !isAtEnd { throw fault("nothing can follow $key or $index") }
+        if case .window = path.root, !isAtEnd { throw fault("nothing can follow $from, $to or $next") }
         while !isAtEnd {
             guard path.steps.count < Path.stepLimit else { throw fault("there are over \(Path.stepLimit) steps") }
             let canBeName = position == 0 && text[0] != UInt8(ascii: ".") || take(".")
@@ -136,13 +138,16 @@ private struct PathParser {
         case "$key": return .key
         case "$index": return .index
         case "$last": return .last
+        case "$from": return .window(.from)
+        case "$to": return .window(.to)
+        case "$next": return .window(.next)
         case "$parent":
             var levels = 1
             var ahead = self
             while ahead.take("."), ahead.bareName().elementsEqual(word.utf8) { (self, levels) = (ahead, levels + 1) }
             return .parent(levels: levels)
         default:
-            let nearest = nearestName(to: word, among: ["$key", "$index", "$parent", "$last"])
+            let nearest = nearestName(to: word, among: ["$key", "$index", "$parent", "$last", "$from", "$to", "$next"])
             let quoted = word.withSlice(\.quoted)
             throw Failure(
                 .badPath, "a path cannot start with \(quoted)",

@@ -11,6 +11,8 @@ package struct Path: Sendable, Hashable {
         case key, index
         /// `$last`, the last record of a page.
         case last
+        /// `$from`, `$to` and `$next`, which take no steps.
+        case window(TimeWindow.Edge)
     }
 
     package enum Step: Sendable, Hashable {

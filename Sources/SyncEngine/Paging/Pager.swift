@@ -126,6 +126,35 @@ struct Pager {
         return .end
     }
 
+    /// Whether it knows where numbered pages end.
+    var isTotalKnown: Bool { tally.totalPages != nil || tally.recordsLeft != nil }
+
+    /// The request that would come so many pages after the next, if each had `pageSize` records.
+    func request(ahead distance: Int, pageSize: Int) -> PageRequest? {
+        let skipped = Int128(distance) * Int128(pageSize)
+        let isWithinTotal = tally.recordsLeft.map { skipped < Int128($0) } ?? true
+        switch pagination.style {
+        case .page(let parameter, let start, _):
+            let before = Int128(pages + distance)
+            let exists = tally.totalPages.map { Int128(start == 0 ? 1 : start) + before <= Int128($0) } ?? isWithinTotal
+            return exists ? first.turned(to: .number("\(Int128(start) + before)"), by: parameter) : nil
+        case .offset(let parameter, let start) where isWithinTotal:
+            return first.turned(to: .number("\(Int128(start) + Int128(tally.received) + skipped)"), by: parameter)
+        default: return nil
+        }
+    }
+
+    /// Where a page leads whose records are not read yet. Nil if they could have a say in that.
+    func request(foreseenAfter answer: Answer) -> PageRequest? {
+        var tally = tally
+        guard !pagination.countsPages, !pagination.endsOnEmpty, !pagination.endsOnRepeat,
+            (try? tally.add(answer.summary, isRepeat: false)) != nil, tally.hasMore != false,
+            let next = try? following(answer), let identity = try? next.filled().identity,
+            identity != (try? request.filled().identity), !requestDigests.contains(Digest.of(identity))
+        else { return nil }
+        return next
+    }
+
     private func following(_ answer: Answer) throws(Failure) -> PageRequest? {
         let found = answer.summary.found
         // A total that the pages have passed is capped or stale.

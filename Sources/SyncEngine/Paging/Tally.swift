@@ -14,6 +14,9 @@ struct Tally {
 
     init(_ pagination: Pagination) { self.pagination = pagination }
 
+    /// Nil without a total, or once the pages have passed it.
+    var recordsLeft: Int? { isPastTotal ? nil : total.map { $0 - received - skipped } }
+
     var isAtTotal: Bool { total.map { received + skipped >= $0 } ?? false }
 
     var isPastTotal: Bool { total.map { received + skipped > $0 } ?? false }

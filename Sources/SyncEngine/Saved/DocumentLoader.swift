@@ -19,20 +19,26 @@ package struct DocumentLoader {
     package func load(_ path: String, as document: SavedDocument, force: Bool) -> FeedReport {
         let (start, now) = (ThisProcess.uptime, WallClock.now)
         var report = FeedReport(name: feed.name)
-        let fetcher = Fetcher(
-            feed: feed(reading: path), model: model, spoolDirectory: FileSystem.directory(of: store.path),
-            environment: [:])
-        do {
-            let basis = try store.basis(for: feed.name)
-            let harvest = try fetcher.fetch(basis: basis, force: true, now: now, cancellation: Cancellation()) {
-                (report.rejected, report.problems) = ($0.records, $0.problems)
-            } progress: { _ in
-            }
+        var order = FetchOrder(now: now)
+        order.isForced = true
+        let resources = FetchResources(directory: FileSystem.directory(of: store.path), environment: [:])
+        var rejection: RejectedRefresh?
+        do throws(Failure) {
+            let fetcher = try Fetcher(feed: feed(reading: path), model: model, order: order, resources: resources)
+            defer { rejection = rejection ?? fetcher.rejection }
+            let (basis, due) = try store.survey(feed.policy, model: model) { try ($0.basis, fetcher.dueParts(in: $0)) }
+            let harvest = try fetcher.fetch(due)
             (report.pages, report.bytes, report.warnings) = (harvest.pages, harvest.bytes, harvest.warnings)
-            (report.rejected, report.problems) = (harvest.spool.rejected, harvest.spool.problems)
-            report.take(try store.merge(harvest.spool, basis: basis, now: now, force: force, saved: document))
+            do throws(Failure) {
+                report.take(try store.merge(harvest.spool, basis: basis, now: now, force: force, saved: document))
+            } catch {
+                rejection = RejectedRefresh(error, in: harvest.spool)
+                throw error
+            }
         } catch {
-            report.error = error
+            (report.error, report.rejected, report.problems) = (
+                error, rejection?.records ?? 0, rejection?.problems ?? []
+            )
         }
         report.seconds = Double((ThisProcess.uptime - start).microseconds / 1000) / 1000
         return report

@@ -6,10 +6,19 @@ import SyncdModel
 package struct FeedReport: Sendable, Equatable {
     package enum Status: String, Sendable { case updated, unchanged, failed }
 
+    package struct Parts: Sendable, Equatable, Decodable {
+        package var total = 0
+        /// Those that succeeded.
+        package var fetched = 0
+        package var failed = 0
+    }
+
     package var name: String
     package var pages = 0
     package var bytes = 0
     package var seconds = 0.0
+    /// For a feed with `for_each` or `windows`.
+    package var parts: Parts?
     /// By name, for those that changed.
     package var entities: [String: Counts] = [:]
     package var rejected = 0
@@ -23,6 +32,10 @@ package struct FeedReport: Sendable, Equatable {
     package var error: Failure?
     /// How long the server asked to be left alone. It is for the scheduler, and not in the JSON.
     package var askedPause = Duration.zero
+    /// The parts that have failed, in this refresh or an earlier one, and not succeeded since. Not in the JSON.
+    package var failedParts = 0
+    /// Whether it looked for new parents and found none, which is not worth telling anyone. Not in the JSON.
+    package var isVoid = false
 
     package init(name: String, error: Failure? = nil) {
         self.name = name
@@ -32,12 +45,28 @@ package struct FeedReport: Sendable, Equatable {
     package var status: Status { error != nil ? .failed : entities.isEmpty ? .unchanged : .updated }
 
     /// Whether the cache differs from what the server said, although the refresh was committed.
-    package var isPartial: Bool { rejected > 0 || cleared > 0 || denied > 0 }
+    package var isPartial: Bool { rejected > 0 || cleared > 0 || denied > 0 || parts?.failed ?? 0 > 0 }
 
+    /// Why the feed is failing after this refresh.
+    package var lastingError: Failure? {
+        guard error == nil, failedParts > 0 else { return error }
+        var failure = Failure.partsFailed(failedParts)
+        if let first = problems.first(where: { $0.code == failure.code.rawValue }) {
+            failure.message += "; \(first.message)"
+        }
+        return failure
+    }
+
+    /// Adds what a merge did. With `recurse` there is one for each round.
     mutating func take(_ result: MergeResult) {
-        entities = result.entities.filter { $0.value != Counts() }
-        (rejected, cleared, held, denied) = (result.rejected, result.cleared, result.held, result.denied)
-        problems = Array(result.problems.prefix(Problem.reportLimit))
+        for (name, counts) in result.entities where counts != Counts() {
+            let earlier = entities[name] ?? Counts()
+            entities[name] = Counts(
+                inserted: earlier.inserted + counts.inserted, updated: earlier.updated + counts.updated,
+                deleted: earlier.deleted + counts.deleted)
+        }
+        (rejected, cleared, failedParts) = (rejected + result.rejected, cleared + result.cleared, result.failedParts)
+        take(standing: result)
     }
 
     /// Replaces what it says of held and denied rows.
@@ -61,7 +90,7 @@ package struct RefreshReport: Sendable, Equatable, Decodable {
 
 extension FeedReport: Decodable {
     private enum CodingKeys: CodingKey {
-        case name, pages, bytes, seconds, entities, rejected, cleared, held, denied, problems, warnings, error
+        case name, pages, bytes, seconds, parts, entities, rejected, cleared, held, denied, problems, warnings, error
     }
 
     package init(from decoder: any Decoder) throws {
@@ -70,6 +99,7 @@ extension FeedReport: Decodable {
         pages = try members.decode(Int.self, forKey: .pages)
         bytes = try members.decode(Int.self, forKey: .bytes)
         seconds = try members.decode(Double.self, forKey: .seconds)
+        parts = try members.decodeIfPresent(Parts.self, forKey: .parts)
         entities = try members.decode([String: Counts].self, forKey: .entities)
         rejected = try members.decode(Int.self, forKey: .rejected)
         cleared = try members.decodeIfPresent(Int.self, forKey: .cleared) ?? 0
@@ -84,9 +114,15 @@ extension FeedReport: Decodable {
         let problems = problems.map {
             JSONLiteral.members(["code": .string($0.code), "path": .text($0.path), "message": .string($0.message)])
         }
+        let parts = parts.map {
+            JSONLiteral.members([
+                "total": .integer($0.total), "fetched": .integer($0.fetched), "failed": .integer($0.failed),
+            ])
+        }
         return .members([
             "name": .string(name), "status": .string(status.rawValue), "pages": .integer(pages),
-            "bytes": .integer(bytes), "seconds": .number("\(seconds)"), "entities": .counts(entities),
+            "bytes": .integer(bytes), "seconds": .number("\(seconds)"), "parts": parts,
+            "entities": .counts(entities),
             "rejected": .integer(rejected), "cleared": cleared > 0 ? .integer(cleared) : nil, "held": .integer(held),
             "denied": .integer(denied), "problems": .array(problems),
             "warnings": warnings.isEmpty ? nil : .array(warnings.map(JSONLiteral.string)), "error": .failure(error),

@@ -18,15 +18,15 @@ package final class Mirror: Refresher {
     private static let restartLimit = 5
 
     package let store: Store
-    private let environment: [String: String]
-    private let tokens: TokenCache
+    private let resources: FetchResources
     private let state = Monitor(State())
 
     /// `original` is the path of the store that this one is a copy of, beside which refresh tokens are kept.
     package init(store: Store, environment: [String: String], original: String? = nil) {
-        tokens = TokenCache(storePath: original ?? store.path)
         self.store = store
-        self.environment = environment
+        resources = FetchResources(
+            directory: FileSystem.directory(of: store.path), environment: environment,
+            tokens: TokenCache(storePath: original ?? store.path), store: store)
     }
 
     /// Brings the store to `setup`. If that is refused, the earlier model and feeds stay.
@@ -43,9 +43,12 @@ package final class Mirror: Refresher {
             let feeds = Dictionary(feeds.map { ($0.name, $0) }) { first, _ in first }
             state.memories = state.memories.filter { feeds[$0.key]?.request == state.feeds[$0.key]?.request }
             defer { (state.model, state.feeds) = (setup.model, feeds) }
-            return state.fetches.filter { feeds[$0.key] != state.feeds[$0.key] }.values
+            return state.fetches.filter { name, _ in
+                state.feeds[name].flatMap { feeds[name]?.fetchesAlike($0) } != true
+            }.values
         }
         for fetch in outdated { fetch.cancel() }
+        ResumeFile.removeAll(store: store.path, but: feeds.filter { $0.resume != nil }.map(\.name))
         return migration
     }
 
@@ -65,7 +68,9 @@ package final class Mirror: Refresher {
         report.seconds = Double((ThisProcess.uptime - start).microseconds / 1000) / 1000
         report.askedPause = state.withLock { $0.memories[order.feed]?.askedPause } ?? .zero
         // Being stopped says nothing about the feed.
-        if report.error == nil || !order.cancellation.isCancelled { record(&report, began: order.began) }
+        if !report.isVoid, report.error == nil || !order.cancellation.isCancelled {
+            record(&report, began: order.began)
+        }
         return report
     }
 
@@ -77,36 +82,17 @@ package final class Mirror: Refresher {
         return settled
     }
 
+    package func pause(of feed: Feed) -> Duration {
+        resources.quotas.isEmpty ? .zero : Quotas.Key(feed).map { resources.quotas.wait(for: $0) } ?? .zero
+    }
+
     private func attempt(_ order: RefreshOrder, into report: inout FeedReport) throws(Failure) {
-        let cancellation = Cancellation()
         defer { state.withLock { $0.fetches[order.feed] = nil } }
-        let (fetcher, basis) = try begin(order.feed, cancellation: cancellation)
-        let latest = Monitor(Progress())
+        let refresh = try begin(order)
         do {
             try order.cancellation.during {
-                defer { latest.withLock { (report.pages, report.bytes) = ($0.pages, $0.bytes) } }
-                let harvest = try fetcher.fetch(
-                    basis: basis, force: order.isForced, now: order.began, cancellation: cancellation
-                ) { rejection in
-                    (report.rejected, report.problems) = (rejection.records, rejection.problems)
-                } progress: { progress in
-                    latest.withLock { $0 = progress }
-                    order.progress(progress)
-                }
-                latest.withLock { ($0.pages, $0.bytes) = (harvest.pages, harvest.bytes) }
-                report.warnings = harvest.warnings
-                order.awaitTurn()
-                do {
-                    report.take(
-                        try store.merge(
-                            harvest.spool, basis: basis, now: order.began, force: order.isForced,
-                            cancellation: cancellation))
-                } catch {
-                    // They say why a refresh failed whose records were rejected.
-                    (report.rejected, report.problems) = (harvest.spool.rejected, harvest.spool.problems)
-                    throw error
-                }
-            } onCancel: {
+                try refresh.run(into: &report)
+            } onCancel: { [cancellation = refresh.cancellation] in
                 cancellation.cancel()
             }
         } catch {
@@ -114,18 +100,16 @@ package final class Mirror: Refresher {
         }
     }
 
-    /// The feed and its basis are taken under one lock, so that both are of the same model.
-    private func begin(_ name: String, cancellation: Cancellation) throws(Failure) -> (Fetcher, FetchBasis) {
-        let begun = state.wait { state -> Result<(Fetcher, FetchBasis), Failure>? in
+    private func begin(_ order: RefreshOrder) throws(Failure) -> Refresh {
+        let begun = state.wait { state -> Result<Refresh, Failure>? in
             guard !state.isAdopting else { return nil }
-            guard let feed = state.feeds[name] else { return .failure(.feedRemoved) }
-            state.fetches[name] = cancellation
-            let memory = state.memories[name] ?? FetchMemory()
-            state.memories[name] = memory
-            let fetcher = Fetcher(
-                feed: feed, model: state.model, spoolDirectory: FileSystem.directory(of: store.path),
-                environment: environment, memory: memory, tokens: tokens)
-            return Result { () throws(Failure) in (fetcher, try store.basis(for: name)) }
+            guard let feed = state.feeds[order.feed] else { return .failure(.feedRemoved) }
+            let (memory, cancellation) = (state.memories[feed.name] ?? FetchMemory(), Cancellation())
+            (state.memories[feed.name], state.fetches[feed.name]) = (memory, cancellation)
+            return .success(
+                Refresh(
+                    feed: feed, model: state.model, order: order, store: store, resources: resources, memory: memory,
+                    cancellation: cancellation))
         }
         return try begun.get()
     }
@@ -134,7 +118,8 @@ package final class Mirror: Refresher {
         guard report.error != .feedRemoved else { return }
         do {
             try store.recordAttempt(
-                feed: report.name, at: moment, error: report.error, isUnchanged: report.status == .unchanged,
+                feed: report.name, at: moment, error: report.lastingError,
+                isUnchanged: report.status == .unchanged && report.lastingError == nil,
                 report: report.json.bytes)
         } catch {
             if report.error == nil { report.warnings.append("the refresh is stored, but its report is not: \(error)") }

@@ -7,6 +7,8 @@ enum Pacing {
     /// Of a `Retry-After` or a rate limit's reset, so that one wrong header cannot end a feed.
     static let longestAskedPause = Duration.seconds(6 * 3600)
 
+    static func randomJitter() -> Double { .random(in: jitter) }
+
     /// Counted from the start of a refresh. One that takes longer than `every` is still followed by a pause.
     static func afterSuccess(every: Duration, took: Duration, jitter: Double) -> Duration {
         max(every * jitter - took, every / 10)

@@ -27,7 +27,12 @@ struct Plan: Sendable {
     let run: Run
     /// Lower ones start first.
     let ticket: Int
+    var scope = RefreshScope.whole
     var isForced = false
+    /// When somebody asked for it. Nil if it only fell due.
+    var askedAt: Duration?
+    /// The feeds whose refreshes led to it.
+    var causes: Set<String> = []
     /// Runs of the feeds that fill its parent.
     var fetchesAfter: Set<Run> = []
     /// Runs that were asked for along with it, come before it and share an entity with it.

@@ -62,7 +62,7 @@ package final class Scheduler: Sendable {
             guard !stopping.isCancelled else { throw .stopping }
             let listed = try Self.select(names, among: state.names)
             let positions = Set(listed.compactMap(state.agenda.position))
-            return (state.agenda.enqueue(positions, force: force, inOrder: true), listed)
+            return (state.agenda.enqueue(positions, force: force, inOrder: true, askedAt: clock.uptime), listed)
         }
         clock.wake()
         let reports = runs.map { $0.wait() }
@@ -76,7 +76,9 @@ package final class Scheduler: Sendable {
     /// Refreshes the feeds behind the entities that were last confirmed more than `maxAge` ago.
     package func freshen(entities: Set<Int>, maxAge: Duration) {
         let runs = state.withLock {
-            stopping.isCancelled ? [] : $0.agenda.demand(entities: entities, maxAge: maxAge, uptime: clock.uptime)
+            stopping.isCancelled
+                ? []
+                : $0.agenda.demand(entities: entities, maxAge: maxAge, uptime: clock.uptime, pause: refresher.pause)
         }
         guard !runs.isEmpty else { return }
         clock.wake()
@@ -123,7 +125,7 @@ package final class Scheduler: Sendable {
         while !stopping.isCancelled {
             let (starting, next) = state.withLock { state -> ([Plan], Duration?) in
                 guard !stopping.isCancelled else { return ([], nil) }
-                let (starting, next) = state.agenda.advance(to: clock.uptime)
+                let (starting, next) = state.agenda.advance(to: clock.uptime, pause: refresher.pause)
                 state.threads += starting.count
                 return (starting, next)
             }
@@ -135,7 +137,8 @@ package final class Scheduler: Sendable {
     private func start(_ plan: Plan) {
         let (name, began) = (plan.run.feed, clock.now)
         let order = RefreshOrder(
-            feed: name, isForced: plan.isForced, began: began, cancellation: stopping,
+            feed: name, scope: plan.scope, isForced: plan.isForced, askedAt: plan.askedAt, began: began,
+            cancellation: stopping,
             progress: { [state] progress in
                 state.withLock { state in
                     if let position = state.agenda.position(of: name) {
@@ -162,7 +165,7 @@ package final class Scheduler: Sendable {
             defer { state.agenda.finish(run, report, began: began, model: state.model, uptime: clock.uptime) }
             return position.map { state.agenda.entries[$0].status.failuresInARow } ?? 0
         }
-        observer(report, earlierFailures)
+        if !report.isVoid { observer(report, earlierFailures) }
         run.finish(report)
         state.update { $0.threads -= 1 }
         clock.wake()

@@ -36,10 +36,11 @@ final class RefreshHistory: Sendable {
             return totals.complaint == nil || (totals.complaint != complaint && !details.isEmpty)
         }
         let line = Wording.summary(of: report) + (details.isEmpty ? "" : "; \(details)")
+        let hasRecovered = earlierFailures > 0 && report.lastingError == nil
         if let error = report.error {
             if error.code != .cancelled { Log.write(.error, line) }
-        } else if isNews || report.status == .updated || earlierFailures > 0 {
-            let recovery = earlierFailures > 0 ? "; recovered after \(Wording.count(earlierFailures, "failure"))" : ""
+        } else if isNews || report.status == .updated || hasRecovered {
+            let recovery = hasRecovered ? "; recovered after \(Wording.count(earlierFailures, "failure"))" : ""
             Log.write(report.isPartial || !report.warnings.isEmpty ? .warning : .info, line + recovery)
         }
         if report.bytes >= Self.trimBytes || report.status == .updated { ThisProcess.releaseFreeMemory() }

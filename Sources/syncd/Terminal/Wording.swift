@@ -43,8 +43,12 @@ enum Wording {
     /// One line.
     static func summary(of report: FeedReport) -> String {
         if let error = report.error { return "\(report.name): failed (\(error.code.rawValue)): \(error)" }
-        let cost = "in \(span(seconds: report.seconds)) (\(count(report.pages, "page")), \(size(report.bytes)))"
+        let fetched = report.parts.map { "\($0.fetched) of \(count($0.total, "part")), " } ?? ""
+        let cost =
+            "in \(span(seconds: report.seconds)) (\(fetched)\(count(report.pages, "page")), \(size(report.bytes)))"
+        let failed = report.parts?.failed ?? 0
         let rest = tally([
+            (failed == 1 ? "part failed" : "parts failed"): failed,
             "rejected": report.rejected, "stored with a value cleared": report.cleared, "held": report.held,
             "denied": report.denied,
         ])

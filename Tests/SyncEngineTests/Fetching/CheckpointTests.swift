@@ -47,7 +47,8 @@ struct CheckpointTests {
                 false
             ),
         ]
-        let kept = try cases.map { try !FetchBench($0.0, replies: $0.1).fetch().parts[0].checkpoint.validators.isEmpty }
+        let parts = try cases.map { try FetchBench($0.0, replies: $0.1).fetch().parts[0] }
+        let kept = parts.map { Validators(decoding: $0.checkpoint.validators)?.conditions.fields.isEmpty == false }
         #expect(kept == cases.map(\.2))
     }
 

@@ -19,6 +19,23 @@ final class FetchBench {
         var problems: [Problem] { harvest.spool.problems }
     }
 
+    private struct Ledger: PartLedger {
+        let parents: [Parent]
+        let checkpoints: [(key: [UInt8], value: Checkpoint)]
+
+        func forEachParent(reading columns: Set<Int>, _ body: (Parent, Int) throws -> Void) throws {
+            for (node, parent) in parents.enumerated() { try body(parent, node) }
+        }
+
+        func isChanged(parent node: Int) -> Bool { false }
+        func version(ofParent node: Int) -> Int { 0 }
+        func checkpoint(of part: StoredPart) -> Checkpoint { checkpoints[part.row].value }
+
+        func part(_ id: [UInt8]) -> StoredPart? {
+            checkpoints.firstIndex { $0.key == id }.map { StoredPart(row: $0, state: PartState()) }
+        }
+    }
+
     let server: LoopbackServer
     let directory: TemporaryDirectory
     let memory = FetchMemory()
@@ -26,6 +43,8 @@ final class FetchBench {
     var url = "UP/items"
     var options: String
     var environment: [String: String] = [:]
+    var recordLimit: Int?
+    var observer: FetchObserver?
     var parents: [Parent] = []
     var checkpoints: [[UInt8]: Checkpoint] = [:]
     /// 2025-06-15T15:06:40Z
@@ -69,12 +88,16 @@ final class FetchBench {
             """
         let configuration = try Configuration.parse(
             Array(text.replacing("UP/", with: server.url + "/").utf8), path: directory.path + "/syncd.yaml")
-        let fetcher = Fetcher(
-            feed: configuration.feeds[0], model: configuration.model, spoolDirectory: directory.path,
-            environment: environment, memory: memory, tokens: tokens)
-        let basis = FetchBasis(feed: "items", checkpoints: checkpoints, parents: parents)
-        var fetched = Fetched(
-            harvest: try fetcher.fetch(basis: basis, force: force, now: now, cancellation: cancellation) { _ in })
+        var order = FetchOrder(now: now)
+        (order.isForced, order.cancellation, order.recordLimit, order.observer) = (
+            force, cancellation, recordLimit, observer
+        )
+        let fetcher = try Fetcher(
+            feed: configuration.feeds[0], model: configuration.model, order: order,
+            resources: FetchResources(directory: directory.path, environment: environment, tokens: tokens),
+            memory: memory)
+        let ledger = Ledger(parents: parents, checkpoints: Array(checkpoints))
+        var fetched = Fetched(harvest: try fetcher.fetch(fetcher.dueParts(in: ledger)))
         var reader = SpoolReader(fetched.harvest.spool)
         var offset = 0
         while offset < reader.end {

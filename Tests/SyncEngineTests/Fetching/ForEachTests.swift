@@ -21,15 +21,13 @@ struct ForEachTests {
         let arrived = Monitor(0)
         let bench = try bench((0..<200).map { "\($0)" }, url: "UP/{name}") { request in
             arrived.update { $0 += 1 }
-            // The first parent is answered only when all that the window allows have been asked for.
+            // The first parent is answered only when all the others have been asked for.
             guard request.path == "/0" else { return .items([Int(request.path.dropFirst()) ?? -1]) }
-            return .items([
-                arrived.wait(timeout: .seconds(60)) { $0 >= Fetcher.window ? $0 - Fetcher.window : nil } ?? -1
-            ])
+            return .items([arrived.wait(timeout: .seconds(60)) { $0 >= 200 ? 0 : nil } ?? -1])
         }
         let fetched = try bench.fetch()
         #expect(fetched.ids == Array(0..<200) && fetched.parts.map(\.id) == bench.parents.map(\.key))
-        #expect(Set(bench.server.requests.map(\.connection)).count <= Fetcher.concurrency)
+        #expect(Set(bench.server.requests.map(\.connection)).count <= Feed.usualConcurrency)
     }
 
     @Test func valuesAreEncodedAndCannotClimb() throws {

@@ -74,7 +74,8 @@ struct PagingTests {
     ]
 
     @Test(arguments: complete) func everyPageArrives(script: Script) throws {
-        let bench = try FetchBench("paginate: \(script.paginate)", replies: script.replies)
+        // The replies go by the order of arrival.
+        let bench = try FetchBench("paginate: \(script.paginate), concurrency: 1", replies: script.replies)
         let fetched = try bench.fetch()
         #expect(fetched.ids == [1, 2, 3])
         #expect(bench.targets.map { String($0.dropFirst("/items?".count)) } == script.queries)

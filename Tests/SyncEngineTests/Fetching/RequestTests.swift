@@ -59,17 +59,25 @@ struct RequestTests {
             (["X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1750000009000", "Date": date], 9),
             (["RateLimit-Remaining": "0", "RateLimit-Reset": "4"], 4),
             (["X-RateLimit-Remaining": "1", "X-RateLimit-Reset": "4"], nil),
+            (["X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "2025-06-15T15:06:49.000000Z", "Date": date], 9),
+            (["X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "Sun, 15 Jun 2025 15:06:45 GMT", "Date": date], 5),
+            (["RateLimit": "limit=9, remaining=0, reset=3"], 3), (["RateLimit": "limit=9, remaining=1, reset=3"], nil),
+            (["RateLimit": #""day";r=5;t=900, "burst"; r=0; t=2"#], 2), (["RateLimit": ";=;r=0"], nil),
         ]
-        let waits = cases.map { Retry.askedWait(HTTPHead(status: 429, headers: $0.0), now: 0) }
+        let waits = cases.map { RateLimitHeaders($0.0, now: 0) }.map { $0.retryAfter ?? $0.reset }
         #expect(waits == cases.map { $0.1.map { .seconds($0) } })
     }
 
     @Test func theThrottleHoldsBackASecondRequest() throws {
-        let (throttle, cancelled) = (Throttle(spacing: .seconds(3600)), Cancellation())
-        cancelled.cancel()
-        let deadline = ContinuousClock.now + .seconds(86400)
-        try throttle.awaitTurn(before: deadline, cancelled)
-        #expect(throws: Failure.refreshCancelled) { try throttle.awaitTurn(before: deadline, cancelled) }
+        let (throttle, deadline) = (Throttle(spacing: .seconds(3600)), ContinuousClock.now + .seconds(86400))
+        #expect(try throttle.takeTurn(before: deadline) == nil)
+        #expect(try #require(try throttle.takeTurn(before: deadline)).end > .now + .seconds(3000))
+    }
+
+    @Test(arguments: [(429, "Slow down", true), (403, "A secondary rate limit", true), (403, "Not yours", false)])
+    func throttlingThatNamesNoTimeAsksForAMinute(status: Int, words: String, pauses: Bool) throws {
+        let bench = try FetchBench(replies: [.json(words, status: status)])
+        #expect(try bench.failure()?.code == .httpStatus && (bench.memory.askedPause > .seconds(1)) == pauses)
     }
 
     @Test func theRateHoldsFromOneRefreshToTheNext() throws {

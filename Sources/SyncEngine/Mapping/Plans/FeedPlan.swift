@@ -74,7 +74,7 @@ final class FeedPlan {
         var inDocument: [Path] = wanted.filter { $0.root != .last }
         inDocument += paging.map(\.path)
         inDocument += mapping.error?.paths ?? []
-        outlinePaths = inDocument.map(\.steps) + (feed.forEach == nil ? Self.documentPaths(in: feed) : [])
+        outlinePaths = inDocument.map(\.steps) + (feed.hasParents ? [] : Self.documentPaths(in: feed))
         for flag in [error, deleted] { flag?.expectation = .whole }
         names = selectors.finish()
         self.selectors = selectors

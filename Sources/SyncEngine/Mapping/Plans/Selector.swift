@@ -78,7 +78,7 @@ final class Selector {
         case everyElement, everyMember
     }
 
-    private enum Origin { case record, ancestor(Int), key, index, constant }
+    private enum Origin { case record, ancestor(Int), key, index, window(TimeWindow.Edge), constant }
 
     /// Nil for a constant.
     let path: Path?
@@ -119,8 +119,12 @@ final class Selector {
                 case .parent(let levels): .ancestor(levels)
                 case .key: .key
                 case .index: .index
+                case .window(let edge): .window(edge)
                 }
-            if plain != Path(), path.root != .key, path.root != .index { text.append(plain.description) }
+            switch origin {
+            case .key, .index, .window: break
+            default: if plain != Path() { text.append(plain.description) }
+            }
         }
         self.steps = steps
         plainText = text
@@ -144,6 +148,7 @@ final class Selector {
         case .ancestor(let levels): frame.ancestor(levels)?.item
         case .key: frame.keyItem()
         case .index: frame.indexItem()
+        case .window(let edge): frame.windowItem(edge)
         case .constant: constantValue.map(Item.json)
         }
     }

@@ -8,6 +8,8 @@ final class Dropouts {
     /// As in a full pass, a key stays if `where` keeps any record that has it.
     private var kept: Set<UInt64> = []
 
+    var isEmpty: Bool { leftOut.isEmpty }
+
     func noteKept(_ entity: Int, key: ByteSlice) { kept.insert(Digest.of(key, seed: UInt64(entity))) }
 
     func noteLeftOut(_ entity: Int, key: ByteSlice) { leftOut.append((entity, key.array)) }

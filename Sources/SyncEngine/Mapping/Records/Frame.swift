@@ -32,6 +32,10 @@ final class Frame {
     @exclusivity(unchecked) private var keyText = ByteBuffer()
     @exclusivity(unchecked) private var indexText = ByteBuffer()
 
+    /// In the outermost frame, the edges of the window as text, and where each lies in it.
+    private var windowText = ByteBuffer()
+    private var windowEdges: [TimeWindow.Edge: Range<Int>] = [:]
+
     init(parent: Frame? = nil) {
         self.parent = parent
         depth = parent.map { $0.depth + 1 } ?? -1
@@ -53,6 +57,20 @@ final class Frame {
     func keyItem() -> Item? {
         guard let dictionaryKey else { return parent?.keyItem() }
         return dictionaryKey.decoded(scratch: &keyText).map { .scalar(Scalar(.string, $0)) }
+    }
+
+    func enter(_ window: TimeWindow, in calendar: LocalCalendar) {
+        windowText.removeAll()
+        for edge in TimeWindow.Edge.allCases {
+            let start = windowText.count
+            windowText.append(calendar.text(of: window[edge]))
+            windowEdges[edge] = start..<windowText.count
+        }
+    }
+
+    func windowItem(_ edge: TimeWindow.Edge) -> Item? {
+        guard let range = windowEdges[edge] else { return parent?.windowItem(edge) }
+        return .scalar(Scalar(.string, windowText.slice.part(range)))
     }
 
     func indexItem() -> Item {
