@@ -7,7 +7,11 @@ import Synchronization
 /// HTTP/1.1 on a listening socket, through libmicrohttpd. Each client has a thread, so a handler may block.
 package final class Server: Sendable {
     /// With the connections that are past it, this leaves half of the process's descriptors to the feeds and the store.
-    package static var connectionLimit: Int { min(1000, ThisProcess.fileLimit * 5 / 11) }
+    /// Those that are open already, as inherited ones are, do not count.
+    package static var connectionLimit: Int {
+        let free = (0..<Int32(min(ThisProcess.fileLimit, 4096))).count { fcntl($0, F_GETFD) == -1 }
+        return min(1000, max(1, free * 5 / 11))
+    }
     /// Of the request line and the headers together.
     package static let headLimit = 32 << 10
     /// For a client that neither sends nor reads. A handler that waits is spared.
