@@ -110,7 +110,7 @@ struct SurroundingsTests {
     }
 
     @Test(arguments: [
-        ("url: /srv/absent/a.json", false),
+        ("url: /home/absent/a.json", true), ("url: /srv/absent/a.json", false),
         ("url: UP/items, auth: {bearer: {file: /var/tmp/absent/a}}", true),
     ])
     func aFileThatTheSandboxHidesGetsAHint(options: String, isHidden: Bool) async throws {
