@@ -10,7 +10,15 @@ from pathlib import Path
 from harness import SYNCD, Cost, expect, measure, site
 
 SIZE = 100_000_000
-COLUMNS = {"id": "integer", "station": "text", "day": "date", "level": "real", "flow": "real", "samples": "integer", "remark": "text"}
+COLUMNS = {
+    "id": "integer",
+    "station": "text",
+    "day": "date",
+    "level": "real",
+    "flow": "real",
+    "samples": "integer",
+    "remark": "text",
+}
 CONFIGURATION = f"""
 entities:
   reading:
@@ -22,9 +30,11 @@ feeds:
   xml: {{url: feed.xml, entity: reading, records: readings.reading}}
 """
 IMPORT = [
-    "sqlite3", "shell.db",
+    "sqlite3",
+    "shell.db",
     f"CREATE TABLE reading({', '.join(f'{name} {kind}' for name, kind in COLUMNS.items())}, PRIMARY KEY (id))",
-    "CREATE INDEX by_day ON reading(day)", "CREATE INDEX by_level ON reading(level)",
+    "CREATE INDEX by_day ON reading(day)",
+    "CREATE INDEX by_level ON reading(level)",
     ".import --csv --skip 1 feed.csv reading",
 ]
 
@@ -32,9 +42,19 @@ IMPORT = [
 def rows() -> Iterator[tuple[object, ...]]:
     dice = random.Random(1)
     for number in range(SIZE):
-        remark = dice.choice(["steady", "rising, after rain", 'read by hand at the "old" mark']) + f" (visit {dice.randrange(10**6)})"
-        yield (number, f"Gauge {dice.randrange(4000)} at Mühlbach", f"20{dice.randrange(10, 25)}-{dice.randrange(1, 13):02}-{dice.randrange(1, 29):02}",
-               dice.randrange(9000) / 8, dice.randrange(40000) / 4, dice.randrange(60), remark)
+        remark = (
+            dice.choice(["steady", "rising, after rain", 'read by hand at the "old" mark'])
+            + f" (visit {dice.randrange(10**6)})"
+        )
+        yield (
+            number,
+            f"Gauge {dice.randrange(4000)} at Mühlbach",
+            f"20{dice.randrange(10, 25)}-{dice.randrange(1, 13):02}-{dice.randrange(1, 29):02}",
+            dice.randrange(9000) / 8,
+            dice.randrange(40000) / 4,
+            dice.randrange(60),
+            remark,
+        )
 
 
 def write(directory: Path) -> int:
@@ -49,7 +69,9 @@ def write(directory: Path) -> int:
     with (directory / "feed.xml").open("w", encoding="utf-8") as file:
         size, count = file.write("<readings>\n"), 0
         for row in rows():
-            size += file.write(f"<reading>{''.join(f'<{name}>{cell}</{name}>' for name, cell in zip(COLUMNS, row))}</reading>\n")
+            size += file.write(
+                f"<reading>{''.join(f'<{name}>{cell}</{name}>' for name, cell in zip(COLUMNS, row, strict=True))}</reading>\n"
+            )
             count += 1
             if size >= SIZE:
                 break
@@ -63,7 +85,8 @@ def expect_rows(directory: Path, count: int | None) -> None:
         store.execute("ATTACH ? AS shell", [str(directory / "shell.db")])
         [(ours, theirs, same)] = store.execute(
             "SELECT (SELECT count(*) FROM main.reading), (SELECT count(*) FROM shell.reading), count(*) "
-            f"FROM main.reading JOIN shell.reading USING ({', '.join(COLUMNS)})")
+            f"FROM main.reading JOIN shell.reading USING ({', '.join(COLUMNS)})"
+        )
     expect(ours == same == (count or theirs), f"{same} of {ours} rows are the shell's")
 
 
