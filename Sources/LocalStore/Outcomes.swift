@@ -26,25 +26,14 @@ package struct MergeResult: Sendable, Equatable {
 /// What a fetch starts from. Its merge checks that this still holds.
 package struct FetchBasis: Sendable {
     package let feed: String
-    /// By `Part.id`.
-    package let checkpoints: [[UInt8]: Checkpoint]
-    /// For a `for_each`, the rows that other feeds send, in key order.
-    package let parents: [Parent]
-    /// Moves when the model, the feed or a batch delete voids the checkpoints.
+    /// Moves when a change of the feed or its entities, or a batch delete, outdates what is being fetched.
     package let generation: Int
     /// Tells the store from others, and from its backups.
-    package var store = 0
+    package let store: Int
     /// The store's version, up to which the fetch knows of changed parents.
-    package var version = 0
+    let version: Int
     /// The names of the model's entities, by the indexes that the fetch uses.
-    var entities: [String] = []
-
-    package init(feed: String, checkpoints: [[UInt8]: Checkpoint] = [:], parents: [Parent] = [], generation: Int = 0) {
-        self.feed = feed
-        self.checkpoints = checkpoints
-        self.parents = parents
-        self.generation = generation
-    }
+    let entities: [String]
 }
 
 /// What the store remembers of a feed. Moments are microseconds since 1970.

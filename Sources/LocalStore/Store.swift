@@ -73,11 +73,10 @@ package final class Store: Sendable {
     /// Waits for no merge.
     package func basis(for feed: String) throws(Failure) -> FetchBasis {
         try read { connection, setup, catalog in
-            let view = StoreView(connection)
             guard let policy = setup.feeds.first(where: { $0.name == feed }),
-                try view.header().modelFingerprint == catalog.fingerprint
+                try StoreView(connection).header().modelFingerprint == catalog.fingerprint
             else { throw Failure.modelChanged }
-            return try view.basis(for: policy, catalog: catalog)
+            return try PartSurvey(policy, connection: connection, catalog: catalog).basis
         }
     }
 

@@ -66,42 +66,4 @@ package struct StoreView {
         let graph = try Graph(connection, catalog: Catalog(layout, connection: connection), now: 0)
         return try Explanation(Region(graph)).lines(entity: entity, key: key)
     }
-
-    func basis(for policy: FeedPolicy, catalog: Catalog) throws -> FetchBasis {
-        let feed = try FeedTable(connection).named(policy.name)
-        let parts = PartTable(connection)
-        let checkpoints = try parts.ids(feed: feed.id).map { try (parts.key(of: $0), parts.checkpoint(of: $0)) }
-        return FetchBasis(
-            feed: feed.name, checkpoints: Dictionary(uniqueKeysWithValues: checkpoints),
-            parents: try policy.parentEntity.map {
-                try parents(in: $0, for: feed.id, lookups: policy.parentLookups, catalog: catalog)
-            } ?? [],
-            generation: feed.generation)
-    }
-
-    private func parents(in entity: Int, for feed: Int, lookups: [ParentLookup], catalog: Catalog) throws -> [Parent] {
-        let graph = try Graph(connection, catalog: catalog, now: 0)
-        let layout = catalog.shape.layout
-        let columns = layout.model.columns(of: entity)
-        let key = layout.model.keyColumns(of: entity)
-        let keyPlaces = key.compactMap(columns.firstIndex)
-        let selected = layout.names(columns) + lookups.map { $0.sql(from: entity, layout: layout) }
-        let rows = try connection.prepare(
-            """
-            SELECT rowid, \(selected.joined(separator: ",")) FROM \(layout.table(entity))
-            ORDER BY \(layout.names(key).joined(separator: ","))
-            """)
-        var parents: [Parent] = []
-        while try rows.nextRow() {
-            guard
-                try graph.isSent(
-                    graph.nodes.load(rows.int(0)), ignoring: graph.recursingFeeds[feed] == nil ? feed : nil)
-            else { continue }
-            let values = columns.indices.map { Value(rows.value($0 + 1)) }
-            var parent = Parent(key: keyPlaces.map { values[$0] }.encoded, values: values)
-            parent.related = lookups.indices.map { Value(rows.value(columns.count + $0 + 1)) }
-            parents.append(parent)
-        }
-        return parents
-    }
 }

@@ -30,10 +30,9 @@ package final class PartSurvey: PartLedger {
         graph = try Graph(connection, catalog: catalog, now: 0)
         (self.policy, feed, knowsParts) = (policy, row.id, try connection.isUpgraded())
         changed = try policy.watched != nil && knowsParts ? graph.watch.changed(for: row.id) : []
-        var basis = FetchBasis(feed: row.name, generation: row.generation)
-        (basis.store, basis.version) = (graph.state.identity, graph.state.version)
-        basis.entities = catalog.shape.entities.map(\.name)
-        self.basis = basis
+        basis = FetchBasis(
+            feed: row.name, generation: row.generation, store: graph.state.identity, version: graph.state.version,
+            entities: catalog.shape.entities.map(\.name))
     }
 
     package func forEachParent(reading wanted: Set<Int>, _ body: (Parent, _ node: Int) throws -> Void) throws {

@@ -32,7 +32,13 @@ final class Subject {
     /// The lists that a refresh of the feed asks for.
     func lists(of feed: Int) throws -> [Int] {
         guard let entity = design.feeds[feed].parent else { return [0] }
-        return try store.basis(for: "f\(feed)").parents.map { model.key(of: entity, values: .init(encoded: $0.key)).id }
+        var lists: [Int] = []
+        try store.survey(design.setup.feeds[feed], model: model) { survey in
+            try survey.forEachParent(reading: []) { parent, _ in
+                lists.append(model.key(of: entity, values: .init(encoded: parent.key)).id)
+            }
+        }
+        return lists
     }
 
     @discardableResult
@@ -43,7 +49,7 @@ final class Subject {
             let id = design.feeds[refresh.feed].parent.map { model.values(of: Key(entity: $0, id: list)).encoded } ?? []
             let records = refresh.records.filter { $0.list == list }
             let tag = refresh.isConditional ? Array("\(records.map(\.description).sorted())".utf8) : []
-            let isUnchanged = refresh.isConditional && basis.checkpoints[id]?.validators == tag
+            let isUnchanged = try refresh.isConditional && validators(of: id, feed: refresh.feed) == tag
             spool.beginPage()
             for record in records where !isUnchanged { try record.write(to: spool, model: model) }
             spool.endPart(
@@ -54,6 +60,10 @@ final class Subject {
         let cancellation = Cancellation()
         if refresh.fails { cancellation.cancel() }
         return try store.merge(spool, basis: basis, now: now, cancellation: cancellation)
+    }
+
+    private func validators(of part: [UInt8], feed: Int) throws -> [UInt8]? {
+        try store.survey(design.setup.feeds[feed], model: model) { try $0.part(part).map($0.checkpoint)?.validators }
     }
 
     /// Nil if it is denied.

@@ -198,7 +198,7 @@ struct GraphRuleTests {
         try refresh([1: "[{'id':1,'a':'x'}]", 2: "[]", 3: many])
         try refresh([2: "[{'id':1,'b':'y'}]"])
         #expect(try mirror.rows("SELECT a, b FROM user WHERE id = 1") == "x:y")
-        #expect(try mirror.store.basis(for: "users").checkpoints.values.count { $0.validators.isEmpty } == 2)
+        #expect(try mirror.validators(of: "users").count { $0.isEmpty } == 2)
         try mirror.refresh("teams", "[{'id':1},{'id':2}]")
         try refresh([:])
         #expect(try mirror.store.feedRecords().map(\.rows) == [2, 1])

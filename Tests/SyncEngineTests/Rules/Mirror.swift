@@ -50,7 +50,7 @@ final class Mirror {
         let basis = try store.basis(for: name)
         let spool = Spool(directory: directory.path)
         let mapper = PageMapper(feed: feed, model: configuration.model, now: now, wanted: [], cancellation: nil)
-        for parent in feed.forEach == nil ? [nil] : basis.parents.map(Optional.some) {
+        for parent in try parents(of: feed) {
             let pass = passes(parent)
             for text in pass.pages {
                 var page = Page(body: ArraySource(text.utf8.map { $0 == 39 ? 34 : $0 }))
@@ -61,6 +61,27 @@ final class Mirror {
             spool.endPart(Part(id: parent?.key ?? [], coverage: pass.coverage, checkpoint: Checkpoint(validators: [1])))
         }
         return try store.merge(spool, basis: basis, now: now)
+    }
+
+    /// The validators of each of the feed's parts.
+    func validators(of name: String) throws -> [[UInt8]] {
+        try configuration.feeds.filter { $0.name == name }.flatMap { feed in
+            let ids = try parents(of: feed).map { $0?.key ?? [] }
+            return try store.survey(feed.policy, model: configuration.model) { survey in
+                try ids.compactMap(survey.part).map { try survey.checkpoint(of: $0).validators }
+            }
+        }
+    }
+
+    /// A plain feed has the single nil.
+    private func parents(of feed: Feed) throws -> [Parent?] {
+        guard let entity = feed.forEach?.entity else { return [nil] }
+        var parents: [Parent?] = []
+        let columns = Set(configuration.model.columns(of: entity).indices)
+        try store.survey(feed.policy, model: configuration.model) { survey in
+            try survey.forEachParent(reading: columns) { parent, _ in parents.append(parent) }
+        }
+        return parents
     }
 
     @discardableResult

@@ -35,7 +35,7 @@ struct VersionRuleTests {
 
     @Test func aRecordThatLostToAnotherFeedIsReadAgain() throws {
         #expect(try send(["east": 1, "west": 5, "east": 4]) == "5")
-        #expect(try mirror.store.basis(for: "east").checkpoints[[]]?.validators == [])
+        #expect(try mirror.validators(of: "east") == [[]])
         #expect(try send(["west": nil, "east": 4]) == "4")
     }
 
