@@ -7,6 +7,16 @@ extension JSONLiteral {
     }
 }
 
+/// As a member of another type, it stands for any JSON. Only the coders of this module can read and write it.
+extension JSONLiteral: Codable {
+    package init(from decoder: any Decoder) throws { self = try decoder.singleValueContainer().decode(Self.self) }
+
+    package func encode(to encoder: any Encoder) throws {
+        var container = encoder.singleValueContainer()
+        try container.encode(self)
+    }
+}
+
 private struct WrongShape: Error {}
 
 private struct LiteralDecoder: Decoder, SingleValueDecodingContainer {
@@ -29,6 +39,7 @@ private struct LiteralDecoder: Decoder, SingleValueDecodingContainer {
     func decodeNil() -> Bool { literal == .null }
 
     func decode<Value: Decodable>(_: Value.Type) throws -> Value {
+        if Value.self == JSONLiteral.self, let whole = literal as? Value { return whole }
         guard let scalar = Value.self as? any LosslessStringConvertible.Type else { return try Value(from: self) }
         guard let value = literal.scalarText.flatMap({ scalar.init($0) as? Value }) else { throw WrongShape() }
         return value

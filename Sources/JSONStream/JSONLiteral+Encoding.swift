@@ -37,7 +37,9 @@ private final class LiteralEncoder: Encoder, SingleValueEncodingContainer {
     func encodeNil() { scalar = .null }
 
     func encode<Value: Encodable>(_ value: Value) throws {
-        if let text = value as? String, Value.self == String.self {
+        if let whole = value as? JSONLiteral, Value.self == JSONLiteral.self {
+            scalar = whole
+        } else if let text = value as? String, Value.self == String.self {
             scalar = .string(text)
         } else if let truth = value as? Bool, Value.self == Bool.self {
             scalar = .boolean(truth)

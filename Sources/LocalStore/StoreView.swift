@@ -65,5 +65,6 @@ package struct StoreView {
     package func explain(entity: Int, key: [Value], layout: Layout) throws -> [String] {
         let graph = try Graph(connection, catalog: Catalog(layout, connection: connection), now: 0)
         return try Explanation(Region(graph)).lines(entity: entity, key: key)
+            + rejections(of: layout.model.entities[entity].name, key: key)
     }
 }

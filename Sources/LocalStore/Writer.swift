@@ -39,6 +39,7 @@ struct Writer {
                     graph.changes.entities = policy.entities
                     try graph.settle(rejecter: known.rejecter(feed: feed.id, firstStamp: firstStamp, clears: clears))
                 }
+                try graph.noteFaults(of: spool, feed: feed, rejections: known)
                 result.rejected += applied.rejected
                 result.cleared += known.clearings.count { known.reasons[$0.key] == nil }
                 result.problems = Array((result.problems + applied.problems).prefix(Problem.reportLimit))

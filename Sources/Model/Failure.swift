@@ -1,3 +1,5 @@
+import SyncdJSONStream
+
 /// Why something could not be done. Programs match on `code`; people read `message`, then do what `hint` says.
 package struct Failure: Error, Sendable, Equatable, Codable, CustomStringConvertible {
     /// Each module declares its own codes in an extension.
@@ -30,6 +32,9 @@ package struct Problem: Sendable, Equatable, Codable {
     /// The JSON path, where there is one.
     package var path: String?
     package var message: String
+    /// For a bad record, its entity, and its key as an object if it has one.
+    package var entity: String?
+    package var key: JSONLiteral?
 
     package init(code: String, path: String? = nil, message: String) {
         self.code = code

@@ -11,10 +11,19 @@ package func statusJSON(of feeds: [FeedStatus], version: Version?) -> JSONLitera
 extension FeedStatus {
     package var json: JSONLiteral {
         func moment(_ moment: Int64?) -> JSONLiteral { .text(moment.map(Timestamp.format)) }
+        let doing: JSONLiteral =
+            switch activity {
+            case nil: .null
+            case .fetching: .members(["doing": .string("fetching"), "until": .null])
+            case .waiting(let until): .members(["doing": .string("waiting"), "until": moment(until)])
+            case .storing: .members(["doing": .string("storing"), "until": .null])
+            }
         return .members([
             "name": .string(name), "state": .string(state.rawValue), "rows": .integer(rows),
             "last_success": moment(lastSuccess), "last_attempt": moment(lastAttempt),
             "next_attempt": moment(nextAttempt), "error": .failure(error), "last_report": lastReport?.json ?? .null,
+            "activity": doing, "rejected": .integer(faults.rejected),
+            "rejections": .array(faults.rejections.map(JSONLiteral.problem)), "warnings": .names(warnings),
         ])
     }
 }

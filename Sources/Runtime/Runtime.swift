@@ -14,6 +14,7 @@ package final class Runtime: Sendable {
     private let followers: Monitor<ReadService?>
 
     package var store: Store { locked.mirror.store }
+    package var activities: Activities { locked.mirror.activities }
     package var configuration: Configuration { current.withLock { $0 } }
 
     /// The store has adopted its configuration. Nothing is refreshed before `schedule`.
@@ -53,7 +54,12 @@ package final class Runtime: Sendable {
     package func statuses() -> [FeedStatus] {
         var statuses = scheduler.statuses
         let rows = Dictionary(((try? store.feedRecords()) ?? []).map { ($0.name, $0.rows) }) { first, _ in first }
-        for index in statuses.indices { statuses[index].rows = rows[statuses[index].name] ?? statuses[index].rows }
+        let faults = (try? store.faults()) ?? [:]
+        for (index, status) in statuses.enumerated() {
+            statuses[index].rows = rows[status.name] ?? status.rows
+            statuses[index].faults = faults[status.name] ?? status.faults
+            statuses[index].activity = activities.activity(of: status.name)
+        }
         return statuses
     }
 

@@ -49,7 +49,7 @@ private let accepted: [AttributeType: KeyValuePairs<String, String>] = [
 
 /// With words that the message must have.
 private let refused: [AttributeType: KeyValuePairs<String, String>] = [
-    .text: ["[1]": "an array is not text", "{}": "`json`"],
+    .text: ["[1]": "the array [1] is not text", "{}": "`json`"],
     .integer: [
         "9223372036854775808": "too large", "-9223372036854775809": "too large", "1e19": "too large",
         "1e99999999999999999999": "too large", "1.5": "not a whole", "-1e-9": "not a whole",

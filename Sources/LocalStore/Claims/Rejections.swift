@@ -77,8 +77,10 @@ struct Rejections {
         problems = []
         for (nested, key) in found where counted.insert(key).inserted && problems.count < Problem.reportLimit {
             guard let reason = reasons[key] ?? clearings[key]?.reason else { continue }
-            let path = try reader.record(at: nested.upperBound).path.string
-            problems.append(Problem(code: reason.code, path: path, message: reason.message))
+            let record = try reader.record(at: nested.upperBound)
+            var problem = Problem(code: reason.code, path: record.path.string, message: reason.message)
+            problem.name(key: record.key, of: record.entity, in: graph.shape.layout.model)
+            problems.append(problem)
         }
         count = counted.count { reasons[$0] != nil }
     }

@@ -53,7 +53,8 @@ final class StandIns {
         buffer.removeAll()
         try append(key: record.key, to: &buffer)
         let keyLength = buffer.count
-        var reader = ByteReader(record.body)
+        // The body of a rejected record holds no fields.
+        var reader = ByteReader(record.kind == .record ? record.body : .empty)
         var target = ByteBuffer()
         while !reader.isAtEnd {
             let field = reader.nextField()

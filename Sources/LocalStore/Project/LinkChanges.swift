@@ -23,6 +23,7 @@ extension Graph {
         let changed = before.indices.filter { before[$0] != after[$0] }
         guard !changed.isEmpty else { return }
         try rows(entity.index).update(id, columns: changed, from: after)
+        noteEmptied(changed, of: entity, in: after)
         try noteUpdated(id, entity: entity.index, columns: changed)
     }
 
@@ -56,6 +57,7 @@ extension Graph {
     func remove(_ link: Link, at end: End, isLogged: Bool = true) throws {
         if isLogged { try willChange(link, at: end) }
         try links(end).delete(link)
+        noteEmptied(end)
         try noteDisused(by: link)
     }
 

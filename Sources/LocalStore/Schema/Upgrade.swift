@@ -15,6 +15,8 @@ enum Upgrade {
         RunTable.create,
         addUnshown,
         addVersionMaps,
+        RejectionTable.create,
+        WarningTable.create,
         dropSearchIndexes,
         redefineDerivedTimes,
     ]

@@ -9,7 +9,7 @@ import SyncdPosix
 package final class Spool: @unchecked Sendable {
     package enum RecordKind: UInt8 {
         case record
-        /// It could not be stored but its key could be read, so what it stored earlier stays. It has no body.
+        /// It could not be stored but its key could be read, so what it stored earlier stays. Its body says why.
         case rejected
         /// It has no body.
         case tombstone
@@ -40,6 +40,9 @@ package final class Spool: @unchecked Sendable {
     @exclusivity(unchecked) package private(set) var recordCount = 0
     /// Records rejected while mapping, not counting what is nested in them.
     package var rejected = 0
+    /// For each part that has some, by `Part.id`: how many those are, and the first of them that have no key.
+    package var rejectedByPart: [[UInt8]: (count: Int, keyless: [Problem])] = [:]
+    package var findings: [Finding] = []
     /// Records stored with a bad attribute cleared (`on_reject: clear`).
     package var cleared = 0
     /// The entities of which a list had records, but none with a key. Such a list does not say which rows are gone.
@@ -139,6 +142,11 @@ package final class Spool: @unchecked Sendable {
     func renumberEntities(from old: [String], to model: Model) {
         guard entityIndexes == nil, !old.isEmpty, old != model.entities.map(\.name) else { return }
         let indexes = old.map { model.entityIndex(named: $0) ?? 0 }
+        for index in findings.indices {
+            findings[index].emptying = findings[index].emptying.map {
+                .init(entity: indexes[$0.entity], field: $0.field)
+            }
+        }
         (entityIndexes, unreadEntities) = (indexes, Set(unreadEntities.map { indexes[$0] }))
     }
 }

@@ -34,6 +34,8 @@ final class Graph {
     private(set) var recursingFeeds: [Int: Int] = [:]
     private(set) var feedsWithParts: Set<Int> = []
     var watch: ParentWatch
+    /// The fields that have lost a value or a link in some row.
+    var emptied: Set<Finding.Place> = []
     /// Off in a migration, where a row that goes counts as a loss.
     var expires = true
     var alwaysLoadsInBulk = false

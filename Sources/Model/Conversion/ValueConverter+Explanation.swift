@@ -10,8 +10,8 @@ extension ValueConverter {
     package func explain(_ fault: ConversionFault, in scalar: Scalar) -> Failure {
         let shown =
             switch scalar.kind {
-            case .array: "an array"
-            case .object: "an object"
+            case .array: "the array \(scalar.text.excerpt())"
+            case .object: "the object \(scalar.text.excerpt())"
             case .string: scalar.text.quoted
             case .null, .boolean, .number: scalar.text.excerpt()
             }

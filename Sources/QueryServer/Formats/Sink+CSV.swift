@@ -1,6 +1,22 @@
 import SyncdBytes
+import SyncdJSONStream
 import SyncdLocalStore
 import SyncdModel
+
+/// Writes one line of CSV for values that are in no store, as a query's answer would have them.
+package func writeCSV(line cells: [JSONLiteral], to output: @escaping (ByteSlice) throws -> Void) throws {
+    let sink = Sink(drain: output)
+    for (index, cell) in cells.enumerated() {
+        if index > 0 { sink.put(",") }
+        switch cell {
+        case .null: sink.putCell(.null, as: .json, isAlone: cells.count == 1)
+        case .string(let text): text.withSlice { sink.putCell($0, isText: true) }
+        default: cell.bytes.withSlice { sink.putCell($0, isText: false) }
+        }
+    }
+    sink.put("\n")
+    try sink.flush()
+}
 
 extension Sink {
     func putCSVHeader(_ rows: Rows) {
@@ -25,7 +41,7 @@ extension Sink {
         put("\n")
     }
 
-    private func putCell(_ value: ValueView, as type: AttributeType, isAlone: Bool) {
+    fileprivate func putCell(_ value: ValueView, as type: AttributeType, isAlone: Bool) {
         switch value {
         // Readers skip an empty line.
         case .null: if isAlone { bytes.append("\"\"") }
@@ -34,7 +50,7 @@ extension Sink {
         }
     }
 
-    private func putCell(_ text: ByteSlice, isText: Bool) {
+    fileprivate func putCell(_ text: ByteSlice, isText: Bool) {
         let isQuoted = text.isEmpty || text.contains { $0 == 0x22 || $0 == 0x2c || $0 == 0x0a || $0 == 0x0d }
         if isQuoted { put("\"") }
         if isText, Self.looksLikeFormula(text[...]) { put("'") }

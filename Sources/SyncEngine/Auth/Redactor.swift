@@ -1,4 +1,6 @@
+import SyncdBytes
 import SyncdHTTPClient
+import SyncdJSONStream
 import SyncdModel
 import SyncdPosix
 
@@ -45,7 +47,35 @@ final class Redactor: Sendable {
     }
 
     func redact(_ problem: Problem) -> Problem {
-        Problem(code: problem.code, path: problem.path.map(redact), message: redact(problem.message))
+        var problem = problem
+        (problem.path, problem.message) = (problem.path.map(redact), redact(problem.message))
+        if let key = problem.key, findsSecret(in: key.description) { problem.key = .string(redact(key.description)) }
+        return problem
+    }
+
+    /// Passes on a body piece by piece. It hides only whole secrets, and none so short that it could be there by chance.
+    func read(_ body: any ByteSource, _ consume: (ByteSlice) throws -> Void) throws {
+        let known = secrets.withLock { $0 }.filter { $0.count > 3 }
+        // A secret that begins in a piece ends within this, however it is escaped.
+        let (size, overlap) = (1 << 20, 6 * (known.map(\.count).max() ?? 0))
+        let starts = known.map { $0[0] } + Array("%\\+".utf8)
+        var offset = 0
+        while case let bytes = try body.bytes(at: offset, upTo: size + overlap), !bytes.isEmpty {
+            var (shown, index) = known.isEmpty ? (bytes, bytes.count) : ([], 0)
+            while index < min(bytes.count, size) {
+                let end =
+                    !starts.contains(bytes[index])
+                    ? nil
+                    : known.compactMap { secret -> Int? in
+                        let (matched, end) = Self.match(secret, in: bytes, at: index)
+                        return matched == secret.count ? end : nil
+                    }.max()
+                if end == nil { shown.append(bytes[index]) } else { shown += Self.mask }
+                index = end ?? index + 1
+            }
+            try shown.withSlice(consume)
+            offset += index
+        }
     }
 
     /// Whether a whole secret is in `text`, other than one so short that it could be there by chance.

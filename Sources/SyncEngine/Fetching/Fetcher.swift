@@ -1,3 +1,4 @@
+import SyncdBytes
 import SyncdHTTPClient
 import SyncdHashing
 import SyncdLocalStore
@@ -114,6 +115,15 @@ package final class Fetcher {
             rejection.problems = rejection.problems.map(context.redactor.redact)
             self.rejection = rejection
             throw context.failure(from: rejection.failure)
+        }
+    }
+
+    /// Instead of `fetch`, for a caller that wants to see one body. The redactor knows what it must not show.
+    func firstBody(of due: DueParts) throws(Failure) -> (any ByteSource, Redactor) {
+        do {
+            return (try tools.firstBody(of: due), tools.context.redactor)
+        } catch {
+            throw tools.context.failure(from: error)
         }
     }
 

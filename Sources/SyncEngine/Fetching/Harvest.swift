@@ -16,9 +16,11 @@ package struct RejectedRefresh: Error {
     var failure: Failure
     let records: Int
     var problems: [Problem]
+    let spool: Spool
 
     init(_ failure: Failure, in spool: Spool) {
         (self.failure, records, problems) = (failure, spool.rejected, spool.problems)
+        self.spool = spool
     }
 }
 

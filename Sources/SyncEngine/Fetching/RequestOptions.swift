@@ -47,7 +47,7 @@ package struct RequestOptions: Sendable, Equatable {
     }
 
     /// All that its requests need, those that buy a token included.
-    var secrets: [Secret] { placeholders.compactMap(\.secret) + (authentication?.secrets ?? []) }
+    package var secrets: [Secret] { placeholders.compactMap(\.secret) + (authentication?.secrets ?? []) }
 }
 
 /// A header, a query parameter or a field of a form.

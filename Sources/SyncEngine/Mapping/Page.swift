@@ -22,6 +22,7 @@ package struct Page {
     package var recordsBefore = 0
     /// Leads the messages of its problems when there can be several pages, as in "page 3".
     package var label: String?
+    var isIncremental = false
     /// Set in an incremental pass, to collect the records that `where` no longer keeps.
     var dropouts: Dropouts?
 

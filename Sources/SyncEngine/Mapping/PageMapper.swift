@@ -18,6 +18,7 @@ extension Failure.Code {
 /// A page is read once for each load. If `error`, paging or `$parent` reads the document, a quicker pass comes first.
 package final class PageMapper {
     private let feed: Feed
+    private let model: Model
     private let makePlan: (Dialect) -> FeedPlan
     /// It is made anew when a page needs another dialect.
     private var plan: FeedPlan
@@ -35,11 +36,13 @@ package final class PageMapper {
     private let extract = JSONDocument()
     private let extractFrame = Frame()
     private var outline = Outline()
+    /// It takes the secrets out of what the spool keeps of a rejection.
+    var redactor: Redactor?
 
     /// `wanted` are the paths whose values paging needs. They may start at `$last`.
     package init(feed: Feed, model: Model, now: Int64, wanted: [Path], cancellation: Cancellation?) {
         self.feed = feed
-        self.cancellation = cancellation
+        (self.model, self.cancellation) = (model, cancellation)
         var whole = feed
         whole.mapping = feed.mapping.completed(in: model)
         makePlan = { [whole] in FeedPlan(feed: whole, model: model, now: now, wanted: wanted, dialect: $0) }
@@ -58,6 +61,9 @@ package final class PageMapper {
         usage.merge(earlierUsage)
         return usage
     }
+
+    /// For each mapped field, whether its member has come or was looked for in vain.
+    var drift: [Finding] { plan.selectors.drift }
 
     /// The caller begins the page and ends the part. A failure's message starts with the page's label.
     package func map(_ page: Page, into spool: Spool) throws(Failure) -> PageSummary {
@@ -88,6 +94,12 @@ package final class PageMapper {
     private func map(_ page: Page, text: PageText, into spool: Spool) throws -> PageSummary {
         let table = text.format == .csv ? try CSVTable(text.decoded, mapping: feed.mapping, wanted: wantedColumns) : nil
         adopt(Dialect(spellings: try table?.header.spellings(of: wantedColumns) ?? [:], isLoose: text.isLoose))
+        // What an incremental pass happens to lack says nothing of the feed.
+        plan.selectors.countMisses(!page.isIncremental)
+        let before = plan.lists.map(\.recordsPath.warning)
+        defer {
+            if page.isIncremental { for (list, old) in zip(plan.lists, before) { list.recordsPath.warning = old } }
+        }
         let cursor = JSONCursor(text, isLineBound: text.isNDJSON)
         if text.format == .json, try cursor.isAtEnd() { throw Failure(.badDocument, "the body is empty") }
         outermost.item = try (page.value ?? page.parent.map(object(of:))).map { object in
@@ -95,7 +107,8 @@ package final class PageMapper {
         }
         if let window = page.window, let calendar = feed.windows?.calendar { outermost.enter(window, in: calendar) }
         let mapper = RecordMapper(
-            plans: plan.plans, spool: spool, policy: feed.policy, label: page.label, cancellation: cancellation)
+            plans: plan.plans, model: model, spool: spool, policy: feed.policy, label: page.label, redactor: redactor,
+            cancellation: cancellation)
         let listing = Listing(
             feed: plan, mapper: mapper, frame: outermost.child, failsOnReject: feed.policy.onReject == .fail,
             cursor: noCursorYet, dropouts: page.dropouts)

@@ -96,6 +96,7 @@ final class ListPass {
             }
             throw failure
         }
+        if position.pages == 0 { draft.firstStatus = download.head.status }
         do {
             try download.head.status == 304 ? reuse(after: download, of: entry) : read(download, to: entry.request)
         } catch let failure as Failure where failure.code == .paging && history.contains(where: \.isFrom304) {
@@ -113,7 +114,7 @@ final class ListPass {
         if !download.isEmpty {
             var page = download.page
             (page.recordsBefore, page.dropouts) = (position.pager.tally.received, position.cursor.dropouts)
-            page.indexes = position.indexes
+            (page.indexes, page.isIncremental) = (position.indexes, position.cursor.resumed != nil)
             if tools.readsAhead, position.cursor.resumed == nil || tools.plan.feed.incremental?.isNewestFirst != true {
                 page.onOutline = { [queue, answer, unowned self] outline in
                     queue.follow(

@@ -33,6 +33,8 @@ final class Harvester {
     private var hasReplayed = false
     private var warning: (rank: Int, text: String)?
     private var hasPagingHeader: Bool?
+    /// The statuses of the parts' first answers.
+    private var statuses: Set<Int> = []
 
     /// `now` is when this try began.
     init(_ due: DueParts, tools: FetchTools, now: Int64) {
@@ -55,6 +57,12 @@ final class Harvester {
             spool.endPart(part)
         }
         ranks.append(rank)
+        if draft.spool.rejected > 0 {
+            let keyless = draft.spool.problems.filter { $0.entity != nil && $0.key == nil }
+            let kept = keyless.prefix(spool.rejectedByPart.count < Problem.reportLimit ? .max : 1)
+            spool.rejectedByPart[part.id] = (draft.spool.rejected, kept.map(tools.context.redactor.redact))
+        }
+        if let status = draft.firstStatus { statuses.insert(status) }
         for problem in draft.spool.problems { problems.add(problem, rank: rank) }
         (accepted, rejected) = (accepted + draft.accepted, rejected + draft.rejected)
         (hasUnread, hasReplayed) = (hasUnread || draft.isUnchanged, hasReplayed || draft.hasReplayed)
@@ -90,6 +98,7 @@ final class Harvester {
         }
         if rejected > 0, accepted == 0, !hasUnread { throw RejectedRefresh(rejection, in: spool) }
         try spool.sortParts(by: ranks)
+        spool.findings = findings
         let usage = tools.mapper.usage
         // The pages that were not read again may have had what these lack.
         var warnings: [String] = hasReplayed ? [] : usage.warnings
@@ -109,6 +118,25 @@ final class Harvester {
         let progress = tools.context.meter.progress
         return Harvest(
             spool: spool, pages: progress.pages, bytes: progress.bytes, warnings: warnings.map(redactor.redact))
+    }
+
+    private var findings: [Finding] {
+        var findings: [Finding] = []
+        for drift in tools.mapper.drift where !hasReplayed || drift.warning == nil {
+            var finding = Finding(subject: drift.subject, warning: drift.warning.map(tools.context.redactor.redact))
+            finding.emptying = drift.emptying
+            findings.append(finding)
+        }
+        guard tools.plan.feed.hasParents else { return findings }
+        // A part that was not due had its answer earlier, since one that is not found stays due.
+        if statuses == [404], spool.keptParts.isEmpty {
+            let warning =
+                "every request gave 404, which `for_each` takes for no records. Check `url` and the credentials"
+            findings.append(Finding(subject: "404", warning: warning))
+        } else if statuses.contains(where: { $0 < 400 }) {
+            findings.append(Finding(subject: "404", warning: nil))
+        }
+        return findings
     }
 
     private func state(of due: DuePart, tried: Int64) -> PartState {

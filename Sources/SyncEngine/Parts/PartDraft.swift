@@ -22,6 +22,7 @@ final class FetchTools {
         mapper = PageMapper(
             feed: feed, model: plan.model, now: plan.now, wanted: feed.pagination.wantedPaths,
             cancellation: cancellation)
+        mapper.redactor = context.redactor
         judge = ResponseJudge(
             feed: feed, model: plan.model, now: plan.now, directory: context.directory, cancellation: cancellation)
         requester = Requester(
@@ -48,6 +49,8 @@ final class PartDraft {
     private(set) var hasReplayed = false
     var warning: String?
     var hasPagingHeader: Bool?
+    /// The status of the answer for its first page. Nil if it made no request.
+    var firstStatus: Int?
     private var isOwed = false
     private static let notFound = "parent_not_found"
 

@@ -69,6 +69,12 @@ package struct FeedReport: Sendable, Equatable {
         take(standing: result)
     }
 
+    /// A warning of drift takes the place of the one that only says that the same path matches nothing.
+    mutating func add(lasting: [String]) {
+        func subject(_ warning: String) -> [Substring] { Array(warning.split(separator: "`", maxSplits: 2).prefix(2)) }
+        warnings = lasting + warnings.filter { !lasting.map(subject).contains(subject($0)) }
+    }
+
     /// Replaces what it says of held and denied rows.
     mutating func take(standing: MergeResult) {
         (held, denied) = (standing.held, standing.denied)
@@ -111,9 +117,7 @@ extension FeedReport: Decodable {
     }
 
     package var json: JSONLiteral {
-        let problems = problems.map {
-            JSONLiteral.members(["code": .string($0.code), "path": .text($0.path), "message": .string($0.message)])
-        }
+        let problems = problems.map(JSONLiteral.problem)
         let parts = parts.map {
             JSONLiteral.members([
                 "total": .integer($0.total), "fetched": .integer($0.fetched), "failed": .integer($0.failed),

@@ -19,6 +19,9 @@ package struct FeedStatus: Sendable, Equatable {
     package var lastReport: FeedReport?
     /// The time since a refresh last ended well.
     package var age: Duration?
+    package var faults = FeedFaults()
+    /// Nil where no daemon runs.
+    package var activity: Activity?
 
     package init(feed: Feed, record: FeedRecord?, now: Int64) {
         (name, every) = (feed.name, feed.every)
@@ -28,6 +31,10 @@ package struct FeedStatus: Sendable, Equatable {
         lastReport = record.lastReport.flatMap { JSONLiteral.decode(FeedReport.self, from: $0) }
         let took = error == nil ? min(max(lastReport?.seconds ?? 0, 0), 1e9) : 0
         age = lastSuccess.map { max(.microseconds(now) - .microseconds($0) - .seconds(took), .zero) }
+    }
+
+    package var warnings: [String] {
+        (faults.warnings + (faults.isChanged ? [] : lastReport?.warnings ?? [])).withoutRepeats()
     }
 
     package var state: State {

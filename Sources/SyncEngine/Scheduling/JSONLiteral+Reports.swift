@@ -9,6 +9,13 @@ extension JSONLiteral {
         failure.map { .members(["code": .string($0.code.rawValue), "message": .string($0.description)]) } ?? .null
     }
 
+    package static func problem(_ problem: Problem) -> JSONLiteral {
+        .members([
+            "code": .string(problem.code), "path": .text(problem.path), "message": .string(problem.message),
+            "entity": problem.entity.map(string), "key": problem.key,
+        ])
+    }
+
     package static func counts(_ entities: [String: Counts]) -> JSONLiteral {
         .object(
             entities.sorted { $0.key < $1.key }.map { name, counts in

@@ -18,6 +18,7 @@ package final class Mirror: Refresher {
     private static let restartLimit = 5
 
     package let store: Store
+    package let activities = Activities()
     private let resources: FetchResources
     private let state = Monitor(State())
 
@@ -52,7 +53,9 @@ package final class Mirror: Refresher {
         return migration
     }
 
-    package func refresh(_ order: RefreshOrder) -> FeedReport {
+    package func refresh(_ order: RefreshOrder) -> FeedReport { activities.following(order, carryOut) }
+
+    private func carryOut(_ order: RefreshOrder) -> FeedReport {
         let start = ThisProcess.uptime
         var report = FeedReport(name: order.feed)
         for _ in 0...Self.restartLimit {
@@ -67,6 +70,9 @@ package final class Mirror: Refresher {
         }
         report.seconds = Double((ThisProcess.uptime - start).microseconds / 1000) / 1000
         report.askedPause = state.withLock { $0.memories[order.feed]?.askedPause } ?? .zero
+        if let policy = state.withLock({ $0.feeds[order.feed]?.policy }) {
+            report.add(lasting: (try? store.warnings(of: policy)) ?? [])
+        }
         // Being stopped says nothing about the feed.
         if !report.isVoid, report.error == nil || !order.cancellation.isCancelled {
             record(&report, began: order.began)

@@ -32,6 +32,7 @@ struct Refresh {
         } catch {
             if let rejection = fetcher.rejection {
                 (report.rejected, report.problems) = (rejection.records, rejection.problems)
+                if error.code == .rejected { try? store.noteRejections(in: rejection.spool, basis: basis) }
             }
             // Else the same parts would go first again, and the others never have their turn.
             try? store.noteTried(fetcher.triedInVain, basis: basis, at: order.began)

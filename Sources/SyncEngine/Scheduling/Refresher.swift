@@ -30,7 +30,7 @@ package struct RefreshOrder: Sendable {
     package let askedAt: Duration?
     package let began: Int64
     package let cancellation: Cancellation
-    package let progress: @Sendable (Progress) -> Void
+    package var progress: @Sendable (Progress) -> Void
     /// Called between the fetch and the merge.
     package var awaitTurn: @Sendable () -> Void
     package var observer: FetchObserver?

@@ -16,7 +16,8 @@ extension Command {
                 help: "Read FILE, or - for standard input, in place of the FEED's request"),
             Option(name: "as-of", value: "TIME", help: "With --from, record the changes at TIME and not now"),
             .dryRun("Refresh a temporary copy of the store instead"),
-            Option(name: "diff", help: "With --dry-run, list the rows that would change"), .json, .socket,
+            Option(name: "diff", help: "With --dry-run, list the rows that would change"),
+            Option(name: "verbose", letter: "v", help: "Tell of each request, retry and wait"), .json, .socket,
         ],
         examples: [
             Example("Refresh every feed", "syncd refresh"),
@@ -25,6 +26,9 @@ extension Command {
     ) { invocation in
         guard invocation.has("dry-run") || !invocation.has("diff") else {
             throw CommandError.usage("--diff needs --dry-run", hint: "syncd log tells what a real refresh changed.")
+        }
+        guard !invocation.has("verbose") || !invocation.has("from") else {
+            throw CommandError.usage("--verbose tells of requests, and --from makes none")
         }
         let report =
             try invocation.has("from") || invocation.has("as-of")
@@ -60,6 +64,10 @@ struct RefreshCommand {
     var isForced = false
     var isDryRun = false
     var wantsDiff = false
+    /// Where the lines of `--verbose` go.
+    var trace: Trace.Output?
+
+    var listener: Activities.Listener? { trace.map { Trace.listener(of: feeds, output: $0) } }
 
     /// On a store that no daemon has, or on a copy.
     func run(on store: LockedStore, showsProgress: Bool) throws -> RefreshReport {
@@ -72,11 +80,12 @@ struct RefreshCommand {
         defer { scheduler.stop(waiting: .seconds(1)) }
         scheduler.configure(store.configuration.feeds, model: store.configuration.model, records: [])
         func refresh() throws -> RefreshReport {
-            var report = try scheduler.refresh(feeds, force: isForced)
+            var report = try store.mirror.activities.telling(listener) { try scheduler.refresh(feeds, force: isForced) }
             report.diffs = recorder?.diffs
             return report
         }
-        return try showsProgress ? ProgressLine.show({ .init(scheduler.progress) }, during: refresh) : refresh()
+        return try showsProgress && trace == nil
+            ? ProgressLine.show({ .init(scheduler.progress) }, during: refresh) : refresh()
     }
 
     fileprivate func run(at destination: Destination) throws -> RefreshReport {
@@ -111,13 +120,14 @@ struct RefreshCommand {
         let names: [(name: String, value: String?)] = feeds.map { ("feed", $0) }
         let switches: [(name: String, value: String?)] = [
             ("force", isForced ? "true" : nil), ("dry_run", isDryRun ? "true" : nil),
-            ("_diff", wantsDiff ? "true" : nil),
+            ("_diff", wantsDiff ? "true" : nil), ("_verbose", trace == nil ? nil : "true"),
         ]
+        let request = Request(method: "POST", route: ["_refresh"], parameters: names + switches)
+        if let trace { return try RefreshReport(packed: TraceStream.read(request, from: daemon, output: trace)) }
         let progress = Request(route: ["_progress"], parameters: names)
         return try ProgressLine.show {
             try? daemon.decode(ProgressLine.Sample.self, from: progress, timeout: .seconds(1))
         } during: {
-            let request = Request(method: "POST", route: ["_refresh"], parameters: names + switches)
             if wantsDiff { return try RefreshReport(packed: daemon.body(of: request)) }
             return try daemon.decode(RefreshReport.self, from: request)
         }
@@ -129,5 +139,6 @@ extension RefreshCommand {
         self.init(
             feeds: invocation.operands, isForced: invocation.has("force"), isDryRun: invocation.has("dry-run"),
             wantsDiff: invocation.has("diff"))
+        if invocation.has("verbose") { trace = { Console.tell($0) } }
     }
 }

@@ -30,11 +30,15 @@ extension Command {
 extension FeedStatus {
     /// How the feeds stand where no daemon runs.
     static func stored(for configuration: Configuration) throws -> (feeds: [FeedStatus], version: Version?) {
-        let stored = try StoreReader.open(configuration.storePath)?.read {
-            (version: try $0.header().version, records: try $0.feedRecords())
+        let stored = try StoreReader.open(configuration.storePath)?.read { view in
+            let faults = try configuration.feeds.map { try view.faults(of: $0.policy) }
+            return (version: try view.header().version, records: try view.feedRecords(), faults: faults)
         }
-        let feeds = configuration.feeds.map { feed in
-            FeedStatus(feed: feed, record: stored?.records.first { $0.name == feed.name }, now: WallClock.now)
+        let feeds = configuration.feeds.enumerated().map { index, feed in
+            var status = FeedStatus(
+                feed: feed, record: stored?.records.first { $0.name == feed.name }, now: WallClock.now)
+            status.faults = stored?.faults[index] ?? status.faults
+            return status
         }
         return (feeds, stored?.version)
     }
@@ -60,10 +64,29 @@ private func printStatus(_ status: JSONLiteral) throws {
         let next = secondsUntil("next_attempt").map { $0 > 0 ? "in \(Wording.span(seconds: $0))" : "now" }
         try table.add([
             .init(text("name")), .init(text("state")), .init(text("rows"), isNumber: true), .init(success),
-            .init(next ?? "no daemon"),
+            .init(activity(feed["activity"]) ?? next ?? "no daemon"),
         ])
-        if let message = feed["error"]?["message"]?.scalarText { errors.append("\(text("name")): \(message)") }
+        errors += complaints(of: feed).map { "\(text("name")): \($0)" }
     }
     try table.finish()
     if !errors.isEmpty { try Console.print(lines: [""] + errors) }
+}
+
+private func activity(_ activity: JSONLiteral?) -> String? {
+    let until = activity?["until"]?.scalarText.flatMap { Timestamp.parse($0) }
+    let rest = until.map { " for \(Wording.span(seconds: Double($0 - WallClock.now) / 1e6))" } ?? ""
+    return activity?["doing"]?.scalarText.map { $0 + rest }
+}
+
+/// Its error, its warnings and the first of its rejected records.
+private func complaints(of feed: JSONLiteral) -> [String] {
+    func list<Item: Decodable>(_ name: String) -> [Item] {
+        feed[name].flatMap { JSONLiteral.decode([Item].self, from: $0.bytes) } ?? []
+    }
+    var lines = [feed["error"]?["message"]?.scalarText].compactMap(\.self)
+    lines += list("warnings").map { (warning: String) in "warning: " + warning }
+    let rejections: [Problem] = list("rejections")
+    let shown = rejections.prefix(5).map { "rejected " + Wording.line(for: $0) }
+    let more = (feed["rejected"]?.scalarText.flatMap { Int($0) } ?? 0) - shown.count
+    return lines + shown + (more > 0 ? ["and \(Wording.count(more, "more rejected record"))"] : [])
 }

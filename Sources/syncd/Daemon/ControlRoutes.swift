@@ -8,8 +8,11 @@ import SyncdQueryServer
 import SyncdRuntime
 
 /// The routes that are about the daemon and not about rows.
-/// `/_migrate`, `/_model`, `/_setup`, `/_progress` and the parameter `_diff` are private to syncd's own commands.
+/// `/_migrate`, `/_model`, `/_setup`, `/_progress`, `/_fetch` and the parameters `_diff` and `_verbose` are private to
+/// syncd's own commands.
 struct ControlRoutes: Sendable {
+    private static let rawLimit = 256 << 20
+
     let daemon: Daemon
 
     /// Nil for a route that is not one of these.
@@ -24,6 +27,7 @@ struct ControlRoutes: Sendable {
     private func route(_ path: String) -> Route? {
         switch path {
         case "/_refresh": return Route("POST", refresh)
+        case "/_fetch": return Route("POST", fetch)
         case "/_migrate": return Route("POST", migrate)
         case "/_progress": return Route("GET", progress)
         case "/_model": return Route("GET", { _ in try Response(encoding: daemon.configuration.model) })
@@ -37,18 +41,45 @@ struct ControlRoutes: Sendable {
     }
 
     private func refresh(_ request: Request) throws -> Response {
-        let parameters = try request.parameters(among: ["feed", "force", "dry_run", "_diff"])
+        let parameters = try request.parameters(among: ["feed", "force", "dry_run", "_diff", "_verbose"])
         let command = try RefreshCommand(
             feeds: parameters.texts("feed"), isForced: parameters.isOn("force"), isDryRun: parameters.isOn("dry_run"),
             wantsDiff: parameters.isOn("_diff"))
         if command.isForced { try requireOwner(request, to: "force a refresh") }
-        guard command.isDryRun else {
-            return Response(body: try daemon.scheduler.refresh(command.feeds, force: command.isForced).json.bytes)
-        }
         // It shares nothing with other callers, and copies the whole store.
-        try requireOwner(request, to: "make a dry run")
-        let report = try Scratch.withCopy(of: daemon.configuration) { try command.run(on: $0, showsProgress: false) }
-        return Response(body: report.packed)
+        if command.isDryRun { try requireOwner(request, to: "make a dry run") }
+        guard try parameters.isOn("_verbose") else { return Response(body: try run(command).packed) }
+        _ = try Scheduler.select(command.feeds, among: daemon.configuration.feeds.map(\.name))
+        let stream = try TraceStream { trace in
+            var command = command
+            command.trace = trace
+            return try run(command).packed
+        }
+        return Response(headers: [Header("Content-Type", "text/plain; charset=utf-8")], body: .stream(stream))
+    }
+
+    private func run(_ command: RefreshCommand) throws -> RefreshReport {
+        guard command.isDryRun else {
+            return try daemon.activities.telling(command.listener) {
+                try daemon.scheduler.refresh(command.feeds, force: command.isForced)
+            }
+        }
+        return try Scratch.withCopy(of: daemon.configuration) { try command.run(on: $0, showsProgress: false) }
+    }
+
+    private func fetch(_ request: Request) throws -> Response {
+        try requireOwner(request, to: "fetch with its credentials")
+        let parameters = try request.parameters(among: ["feed", "limit", "raw"])
+        let command = try FetchCommand(
+            parameters.texts("feed").last ?? "", limit: parameters.texts("limit").last, in: daemon.configuration)
+        guard try parameters.isOn("raw") else { return Response(body: try command.rows().json.bytes) }
+        var body: [UInt8] = []
+        try command.readBody { piece in
+            body += piece.unsafeBytes
+            guard body.count > Self.rawLimit else { return }
+            throw Failure(.maxBytes, "the body is larger than the \(Self.rawLimit >> 20) MiB that the daemon passes on")
+        }
+        return Response(contentType: "application/octet-stream", body: body)
     }
 
     private func delete(_ request: Request) throws -> Response {

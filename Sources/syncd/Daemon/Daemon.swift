@@ -19,6 +19,7 @@ final class Daemon: Sendable {
     var store: Store { runtime.store }
     var scheduler: Scheduler { runtime.scheduler }
     var configuration: Configuration { runtime.configuration }
+    var activities: Activities { runtime.activities }
 
     /// `onStoreFault` is called after a refresh that failed because of the store.
     init(store locked: LockedStore, listener: Listener, onStoreFault: @escaping @Sendable () -> Void) throws {

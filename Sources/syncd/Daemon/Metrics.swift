@@ -18,7 +18,8 @@ struct Metrics {
         add("last_success_timestamp_seconds", "When the last good refresh began, or 0.") { seconds($0.lastSuccess) }
         add("last_attempt_timestamp_seconds", "When the last refresh began, or 0.") { seconds($0.lastAttempt) }
         add("last_duration_seconds", "How long the last refresh took.") { $0.lastReport?.seconds ?? 0 }
-        add("rejected_records", "Records that the last refresh rejected.") { $0.lastReport?.rejected ?? 0 }
+        add("rejected_records", "Records that are rejected, and neither mended nor gone since.") { $0.faults.rejected }
+        add("warnings", "The warnings that the feed has.") { $0.warnings.count }
         add("held_rows", "Rows that were held at the last refresh.") { $0.lastReport?.held ?? 0 }
         add("denied_rows", "Deletions that were denied at the last refresh.") { $0.lastReport?.denied ?? 0 }
         add("fetched_bytes_total", "Decoded bytes fetched.") { totals[$0.name]?.bytes ?? 0 }

@@ -1,5 +1,6 @@
 import SyncEngine
 import SyncdLocalStore
+import SyncdModel
 
 /// Numbers and reports in words.
 enum Wording {
@@ -58,9 +59,19 @@ enum Wording {
 
     /// The first of its problems, and how many follow.
     static func problems(of report: FeedReport, limit: Int) -> [String] {
-        let shown = report.problems.prefix(limit).map { ($0.path.map { "\($0): " } ?? "") + $0.message }
+        let shown = report.problems.prefix(limit).map(line)
         let more = report.problems.count - shown.count
         return shown + (more > 0 ? ["the JSON report has \(count(more, "more problem"))"] : [])
+    }
+
+    /// Such as `book 7 at [3].pages: "many" is not an integer`.
+    static func line(for problem: Problem) -> String {
+        var place = problem.path.map { [$0] } ?? []
+        if let entity = problem.entity, case .object(let key)? = problem.key {
+            let values = key.map { ($0.value.scalarText ?? $0.value.description).withSlice { $0.excerpt() } }
+            place.insert("\(entity) \(values.joined(separator: ", "))", at: 0)
+        }
+        return (place.isEmpty ? "" : place.joined(separator: " at ") + ": ") + problem.message
     }
 
     private static func tally(_ numbers: KeyValuePairs<String, Int>) -> String {

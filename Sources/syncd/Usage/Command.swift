@@ -18,7 +18,8 @@ struct Command: Sendable {
     let run: @Sendable (Invocation) throws -> ExitStatus
 
     static let all: [Command] = [
-        .daemon, .reload, .refresh, .replay, .query, .sql, .status, .runs, .ui, .watch, .log, .why, .delete, .check,
+        .daemon, .reload, .refresh, .fetch, .replay, .query, .sql, .status, .runs, .ui, .watch, .log, .why, .delete,
+        .check,
         .initialize, .schema, .migrate, .backup,
     ]
 

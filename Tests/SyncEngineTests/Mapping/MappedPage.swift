@@ -73,7 +73,7 @@ struct MappedPage {
     private static func line(for record: SpoolReader.Record, of entity: Entity) -> String {
         var line = String(repeating: " ", count: record.depth) + "\(entity.name)(\(values(record.key)))"
         if record.kind != .record { line += " \(record.kind)" }
-        var body = ByteReader(record.body)
+        var body = ByteReader(record.kind == .record ? record.body : .empty)
         while !body.isAtEnd {
             let number = body.count()
             if number < entity.attributes.count {

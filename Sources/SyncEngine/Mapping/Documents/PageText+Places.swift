@@ -7,7 +7,11 @@ extension PageText {
     func placing(_ problems: [Problem], label: String?) -> [Problem] {
         guard !problems.isEmpty, format != .json else { return problems }
         if format == .csv {
-            return problems.map { Problem(code: $0.code, path: $0.path.map(Self.cell), message: $0.message) }
+            return problems.map { problem in
+                var placed = problem
+                placed.path = problem.path.map(Self.cell)
+                return placed
+            }
         }
         let paths = problems.map { $0.path.flatMap { try? Path(parsing: $0) }?.steps ?? [] }
         let lines =
@@ -16,9 +20,9 @@ extension PageText {
         return zip(problems, lines).map { problem, line in
             guard let line else { return problem }
             let rest = label.map { problem.message.trimmingPrefix("\($0): ") } ?? problem.message[...]
-            return Problem(
-                code: problem.code, path: problem.path,
-                message: (label.map { "\($0), " } ?? "") + "line \(line): \(rest)")
+            var placed = problem
+            placed.message = (label.map { "\($0), " } ?? "") + "line \(line): \(rest)"
+            return placed
         }
     }
 

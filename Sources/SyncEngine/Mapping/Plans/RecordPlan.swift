@@ -29,6 +29,12 @@ final class RecordPlan {
         let links = map.relationships.enumerated().map { index, field in
             field.map { LinkPlan($0, relationship: index, of: entity, model: model, selectors: &selectors) }
         }
+        for case let plan? in attributes {
+            selectors.note(plan.selector, fills: .attribute(plan.number), of: entity, index: map.entity)
+        }
+        for case (let index, let plan?) in links.enumerated() {
+            selectors.note(plan.selector, fills: .relationship(index), of: entity, index: map.entity)
+        }
         self.entity = map.entity
         key = entity.key.map { field in
             switch field {

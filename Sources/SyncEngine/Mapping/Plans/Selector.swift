@@ -94,6 +94,7 @@ final class Selector {
     @exclusivity(unchecked) private var inAncestor: (depth: Int, generation: Int, item: Item?)?
     @exclusivity(unchecked) var hasMatched = false
     @exclusivity(unchecked) var misses = 0
+    @exclusivity(unchecked) var countsMisses = true
     /// A member that a record had in its place.
     var nearest: Path?
     /// The members that a record had where the path stopped.

@@ -1,4 +1,6 @@
 import SyncdJSONStream
+import SyncdLocalStore
+import SyncdModel
 
 /// All the selectors of one feed, and which of them deserve a warning if they never match.
 struct SelectorSet {
@@ -15,6 +17,8 @@ struct SelectorSet {
     private var symbols = Symbols()
     private var all: [Selector] = []
     private var watched: [Watched] = []
+    /// A field has one selector for each map of its entity.
+    private var fields: [Finding.Place: (name: String, selectors: [Selector])] = [:]
     private let dialect: Dialect
 
     init(dialect: Dialect) { self.dialect = dialect }
@@ -28,6 +32,40 @@ struct SelectorSet {
         all.append(selector)
         if let field { watched.append(Watched(selector: selector, field: field, place: place, isExplicit: isExplicit)) }
         return selector
+    }
+
+    /// Says that the selector fills a field of the entity with this index.
+    mutating func note(_ selector: Selector, fills field: Field, of entity: Entity, index: Int) {
+        let name = "\(entity.name).\(entity.name(of: field))"
+        fields[Finding.Place(entity: index, field: field), default: (name, [])].selectors.append(selector)
+    }
+
+    func countMisses(_ counts: Bool) {
+        guard all.first?.countsMisses != counts else { return }
+        for selector in all { selector.countsMisses = counts }
+    }
+
+    var drift: [Finding] {
+        // With the members on the way to them.
+        let read = Set(
+            all.filter(\.hasMatched).compactMap(\.path).flatMap { path in
+                path.steps.indices.map { Path(root: path.root, steps: Array(path.steps[...$0])) }
+            })
+        return fields.compactMap { place, field in
+            guard !field.selectors.contains(where: \.hasMatched) else {
+                return Finding(subject: field.name, warning: nil)
+            }
+            guard let selector = field.selectors.first(where: { $0.misses > 0 }), let path = selector.path else {
+                return nil
+            }
+            let nearest = selector.nearest.flatMap { read.contains($0) ? nil : [$0] }
+            let hint = Self.hint(naming: nearest ?? selector.neighbours.filter { !read.contains($0) })
+            var finding = Finding(
+                subject: field.name,
+                warning: "no record has `\(path.shown)` any more, which has emptied \(field.name)\(hint)")
+            finding.emptying = place
+            return finding
+        }
     }
 
     /// Ends the adding, and gives the names that the scanner must keep.
@@ -64,7 +102,10 @@ struct SelectorSet {
     /// With no similar name to offer, the members that nothing reads are the likeliest.
     private static func hint(_ selector: Selector, read: Set<Path>) -> String {
         let unread = selector.neighbours.filter { !read.contains($0) }
-        let members = unread.isEmpty ? selector.neighbours : unread
+        return hint(naming: unread.isEmpty ? selector.neighbours : unread)
+    }
+
+    private static func hint(naming members: [Path]) -> String {
         guard !members.isEmpty else { return "" }
         let shown = members.prefix(5).map { "`\($0.shown)`" }.joined(separator: ", ")
         return

@@ -23,6 +23,7 @@ extension Selector {
             forEachMatch(below: item) { _ in hasMatched = true }
             if hasMatched || item.container?.count == 0 { return }
         }
+        guard countsMisses else { return }
         let start = start(in: frame)
         if case .scalar? = start { return }
         misses += 1

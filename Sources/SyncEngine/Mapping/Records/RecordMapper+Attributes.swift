@@ -12,7 +12,7 @@ extension RecordMapper {
                 guard let found = try self.value(of: attribute, in: frame) else { continue }
                 value = found
             } catch let rejection as Rejection where clearsBadValues && !attribute.isRequired {
-                report(rejection)
+                report(rejection, of: plan, key: frame.key.slice)
                 (value, hasCleared) = (.null, true)
             }
             if case .null = value, attribute.isRequired {

@@ -14,6 +14,9 @@ final class RecordMapper {
     /// Records inside each other. Only a map that reads the same value again can nest deeper than its document.
     static var depthLimit: Int { JSONLimits.depth }
 
+    /// The rejected records of one list whose cause is put into words. That costs more than mapping a record.
+    static var wordingLimit: Int { 10_000 }
+
     enum Outcome {
         /// It is in the spool, or is there as rejected, and the frame has its key.
         case stored, rejected
@@ -25,6 +28,8 @@ final class RecordMapper {
     let plans: [RecordPlan]
     let spool: Spool
     let clearsBadValues: Bool
+    private let model: Model
+    private let redactor: Redactor?
     private let label: String?
     private let cancellation: Cancellation?
     let canonical = CanonicalJSON()
@@ -36,10 +41,14 @@ final class RecordMapper {
     @exclusivity(unchecked) var output = ByteBuffer()
     @exclusivity(unchecked) var sortedLinks = PlainArray<ByteSlice>()
     private(set) var lastRejection: Problem?
-    /// Once the report is full, rejections are only counted: wording one costs more than mapping a record.
+    /// Set while rejections are only counted.
     var isReportFull = false
 
-    init(plans: [RecordPlan], spool: Spool, policy: FeedPolicy, label: String?, cancellation: Cancellation?) {
+    init(
+        plans: [RecordPlan], model: Model, spool: Spool, policy: FeedPolicy, label: String?, redactor: Redactor?,
+        cancellation: Cancellation?
+    ) {
+        (self.model, self.redactor) = (model, redactor)
         self.plans = plans
         self.spool = spool
         clearsBadValues = policy.onReject == .clear
@@ -67,10 +76,7 @@ final class RecordMapper {
             spool.rewind(to: mark)
             path.truncate(to: frame.pathLength)
             if isExpired { return .expiredWithoutKey }
-            reject(rejection, in: frame)
-            guard hasKey else { return .rejectedWithoutKey }
-            try append(.rejected, plan, frame, body: .empty)
-            return .rejected
+            return try reject(rejection, of: plan, in: frame, hasKey: hasKey)
         }
         try append(.record, plan, frame, body: frame.body.slice)
         return .stored
@@ -80,8 +86,7 @@ final class RecordMapper {
         do {
             try readKeyAlone(plan, in: frame, via: nil)
         } catch let rejection as Rejection {
-            reject(rejection, in: frame)
-            return .rejectedWithoutKey
+            return try reject(rejection, of: plan, in: frame, hasKey: false)
         }
         try append(.tombstone, plan, frame, body: .empty)
         return .stored
@@ -89,15 +94,13 @@ final class RecordMapper {
 
     /// For a record that is known to be unsound. Its key, if it has one, keeps its row.
     func reject(_ plan: RecordPlan, in frame: Frame, because cause: String) throws -> Outcome {
-        var outcome = Outcome.rejected
+        var hasKey = true
         do {
             try readKeyAlone(plan, in: frame, via: nil)
-            try append(.rejected, plan, frame, body: .empty)
         } catch is Rejection {
-            outcome = .rejectedWithoutKey
+            hasKey = false
         }
-        reject(rejection("bad_value", cause, in: frame), in: frame)
-        return outcome
+        return try reject(rejection("bad_value", cause, in: frame), of: plan, in: frame, hasKey: hasKey)
     }
 
     /// Leaves nothing in the spool, even if the key holds a nested record.
@@ -123,18 +126,29 @@ final class RecordMapper {
         return time.lexicographicallyPrecedes(cutoff)
     }
 
-    private func reject(_ rejection: Rejection, in frame: Frame) {
+    private func reject(_ rejection: Rejection, of plan: RecordPlan, in frame: Frame, hasKey: Bool) throws -> Outcome {
         spool.rejected += 1
         lastRejection = rejection.problem
-        report(rejection)
+        report(rejection, of: plan, key: hasKey ? frame.key.slice : nil)
         // The problem of a nested record may yet be taken back.
-        if frame.depth == 0 { isReportFull = spool.problems.count >= Problem.reportLimit }
+        if frame.depth == 0 { isReportFull = spool.rejected >= Self.wordingLimit }
+        guard hasKey else { return .rejectedWithoutKey }
+        // The store keeps these words, and so may the file of `resume`.
+        let problem = labelled(rejection.problem)
+        try (redactor?.redact(problem) ?? problem).encoded.withSlice { try append(.rejected, plan, frame, body: $0) }
+        return .rejected
     }
 
-    func report(_ rejection: Rejection) {
-        let problem = rejection.problem
-        spool.report(
-            Problem(code: problem.code, path: problem.path, message: (label.map { "\($0): " } ?? "") + problem.message))
+    func report(_ rejection: Rejection, of plan: RecordPlan, key: ByteSlice?) {
+        guard spool.problems.count < Problem.reportLimit else { return }
+        var problem = labelled(rejection.problem)
+        problem.name(key: key, of: plan.entity, in: model)
+        spool.report(problem)
+    }
+
+    private func labelled(_ problem: Problem) -> Problem {
+        guard let label, !problem.message.isEmpty else { return problem }
+        return Problem(code: problem.code, path: problem.path, message: "\(label): \(problem.message)")
     }
 
     func checkProgress(at frame: Frame) throws(Failure) {
