@@ -102,8 +102,10 @@ struct Includes {
         let (file, bytes): (IncludedFile, [UInt8])
         do {
             file = IncludedFile(path: path, directory: try Directory(containing: path))
-            // A named pipe would otherwise wait for a writer.
-            bytes = try File(path: path, flags: O_RDONLY | O_NONBLOCK).readAll(limit: bytesLeft)
+            guard try FileSystem.status(of: path).map({ $0.st_mode & S_IFMT == S_IFREG }) != false else {
+                return pattern.report("\(path) is not a regular file. For those in a folder, add `/*.yaml`")
+            }
+            bytes = try File(path: path).readAll(limit: bytesLeft)
         } catch let error as SystemError where error.code == EFBIG {
             bytesLeft = -1
             return pattern.report("with \(path), the files are larger than \(Configuration.sizeLimit >> 20) MiB")

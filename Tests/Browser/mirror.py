@@ -36,7 +36,7 @@ entities:
     attributes: {room: text, order: integer}
     relationships:
       books: {to: book, many: true}
-  loan: {key: id, attributes: {id: integer}}
+  loan: {key: id, attributes: {id: integer, token: text}}
 views:
   bindings: SELECT binding, count(*) AS books FROM book GROUP BY binding ORDER BY books DESC
 feeds:

@@ -138,6 +138,8 @@ def test_a_view_an_empty_entity_and_a_wrong_filter(page, visit, console):
     expect_keys(page, ["cloth"])
     visit("rows/loan")
     expect(page.get_by_text("No rows yet")).to_be_visible()
+    visit("rows/loan?id=gt.0&token=eq.a")
+    expect(page.get_by_role("link", name="Remove the filter token is a")).to_be_visible()
     visit("rows/comic")
     expect(page.get_by_text("There is no entity named comic")).to_be_visible()
     visit("rows/book?pages=eq.many")

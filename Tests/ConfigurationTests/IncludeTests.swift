@@ -42,6 +42,7 @@ struct IncludeTests {
     @Test(arguments: [
         ("absent.yaml", "", "syncd.yaml:1:10: cannot open absent.yaml"),
         ("'*.yaml'", "", "syncd.yaml:1:10: `*.yaml` matches this file itself"),
+        (".", "", "is not a regular file"),
         ("./syncd.yaml", "", "matches this file itself"),
         ("more.yaml", item, "more.yaml:2:3: `item` is also under `entities` at syncd.yaml:3:3"),
         (

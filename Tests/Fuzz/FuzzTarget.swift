@@ -2,7 +2,7 @@ import Foundation
 
 /// What `scripts/fuzz` can run. One program holds them all, and `$SYNCD_FUZZ` picks one.
 enum FuzzTarget: String {
-    case json, mapper, csv, xml, nan, path, timestamp, grammar, link, configuration, placeholders
+    case json, mapper, csv, xml, nan, path, timestamp, grammar, gate, link, configuration, placeholders
 
     static let chosen = FuzzTarget(rawValue: ProcessInfo.processInfo.environment["SYNCD_FUZZ"] ?? "")
 
@@ -14,7 +14,10 @@ enum FuzzTarget: String {
         case .path: fuzzPath(input)
         case .timestamp: fuzzTimestamp(input)
         case .grammar: try fuzzGrammar(input)
+        case .gate: fuzzGate(input)
         case .link: fuzzLink(input)
+        // Its patterns would lead the fuzzer through the whole file system.
+        case .configuration where input.firstRange(of: Array("include".utf8)) != nil: break
         case .configuration: fuzzConfiguration(input)
         case .placeholders: fuzzPlaceholders(input)
         }

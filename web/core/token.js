@@ -35,6 +35,7 @@ export function authorization() {
  * @returns {boolean} Whether there was one.
  */
 export function takeTokenFromAddress() {
+  if (!location.hash.startsWith("#token=")) return false;
   const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
   if (!token) return false;
   keepToken(token);

@@ -29,16 +29,6 @@ import { briefValue, rowAddress } from "./values.js";
  */
 
 const TONES = { fresh: "good", stale: "warning", failing: "bad", never: "" };
-/** The problems of a report that are not about a rejected record. */
-const REMARKS = [
-  "held",
-  "denied",
-  "unstable_pages",
-  "parent_not_found",
-  "parent_skipped",
-  "part_failed",
-  "cardinality",
-];
 
 export class FeedCard {
   #standing = html("div");
@@ -60,7 +50,8 @@ export class FeedCard {
   showStatus(feed) {
     const { activity, error, last_report: report, warnings = [], rejected = 0, rejections = [] } = feed;
     const doing = activity && `${activity.doing}${activity.until ? `, resumes ${ahead(activity.until)}` : "…"}`;
-    const remarks = report?.problems.filter(({ code }) => REMARKS.includes(code)) ?? [];
+    const told = new Set(rejections.map(({ message }) => message));
+    const remarks = report?.problems.filter(({ message }) => !told.has(message)) ?? [];
     this.element.ariaLabel = feed.name;
     update(
       this.#standing,

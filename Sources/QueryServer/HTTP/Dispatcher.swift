@@ -4,9 +4,12 @@ final class Dispatcher: Sendable {
     let routes: @Sendable (Request) -> Response?
     let admission: Admission
     let gate: Gate?
+    /// Behind a gate, for `routes`. Each opens the store anew, outside the limits of `reads`.
+    private let turns: Turns?
 
     init(reads: ReadService, routes: @escaping @Sendable (Request) -> Response?, admission: Admission, gate: Gate?) {
         (self.reads, self.routes, self.admission, self.gate) = (reads, routes, admission, gate)
+        turns = gate.map { _ in Turns() }
     }
 
     func respond(to request: Request, from client: Admission.Client) -> Response {
@@ -26,7 +29,9 @@ final class Dispatcher: Sendable {
     private func route(_ request: Request, mayRead: Bool) -> Response {
         do {
             let request = try request.withFormatAsAccept()
-            return WebPage.respond(to: request) ?? routes(request) ?? (mayRead ? reads.respond(to: request) : refusal)
+            if let file = WebPage.respond(to: request) { return file }
+            let own: Response? = if let turns { turns.take(for: request) { routes(request) } } else { routes(request) }
+            return own ?? (mayRead ? reads.respond(to: request) : refusal)
         } catch {
             return error.response
         }

@@ -11,7 +11,7 @@ final class Turns: Sendable {
     private let taken = Monitor((all: 0, withSQL: 0))
 
     /// An answer is written whole before it is sent, so a client that reads slowly holds no turn.
-    func take(for request: Request, _ answer: () -> Response) -> Response {
+    func take(for request: Request, _ answer: () -> Response?) -> Response? {
         let path = request.path
         // Followers mostly wait, and take turns of their own to read.
         guard path != "/_changes" else { return answer() }
