@@ -15,6 +15,16 @@ def test_feeds_shows_a_failure_and_charts_the_runs(page, visit, mirror):
     expect(card.locator(".run title")).to_contain_text(["failed", "125 inserted"])
 
 
+def test_feeds_shows_drift_and_leads_from_a_rejection_to_its_row(page, visit, mirror):
+    renamed = [{"subject" if name == "title" else name: value for name, value in each.items()} for each in books()]
+    mirror.refresh([*renamed, {"id": 7041, "pages": "<b>umpteen</b>"}], status=3)
+    visit()
+    expect(page.locator(".feed .notice.warning")).to_contain_text("subject")
+    expect(page.locator(".problems")).to_contain_text("<b>umpteen</b>")
+    page.get_by_role("link", name="book 7041").click()
+    expect(page.locator(".reasons")).to_contain_text("<b>umpteen</b>")
+
+
 def test_the_model_is_a_graph_that_leads_to_rows(page, visit):
     visit("model")
     expect(page.locator(".edge title")).to_have_text(["book.shelves ↔ shelf.books", "author.books ↔ book.author"])
