@@ -27,7 +27,7 @@ struct FaultTests {
     private func time(_ command: ChildProcess) -> Duration { ContinuousClock().measure { command.stop(with: 0) } }
 
     @Test func killsDuringARefresh() async throws {
-        let site = try Site()
+        let site = try Site(Site.items().replacing("key: id", with: "key: id, keep_history: forever"))
         var dice = SeededGenerator(seed: 1)
         site.serve(Site.rows(Self.size))
         var span = time(try site.start(["refresh"]))
@@ -41,6 +41,12 @@ struct FaultTests {
         }
         try await site.run("refresh")
         #expect(try await site.select(Self.summary) == "10,\(Self.size + 10)")
+        let breaks = """
+            select count(*) from (select valid_to, lead(valid_from) over (partition by id order by valid_from) as next
+            from item_history) where valid_to is not next
+            """
+        #expect(try await site.select(breaks) == "0")
+        #expect(try await site.select("select count(*) from item_history where value = 10") == "\(Self.size + 10)")
         #expect(try isIntact(site))
         #expect(kills > 0)
     }

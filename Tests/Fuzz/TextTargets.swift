@@ -27,6 +27,7 @@ func fuzzTimestamp(_ input: [UInt8]) {
         guard let moment = Timestamp.parse(parts[0], reading: reading) else { continue }
         check(Timestamp.parse(Timestamp.format(moment)) == moment, "\(moment) reads back as another moment")
     }
+    if let asked = try? Timestamp.asked(parts[0], now: 0) { check(Timestamp.range.contains(asked), "out of range") }
     for type in AttributeType.allCases {
         let attribute = Attribute(name: "value", type: type)
         guard let value = try? attribute.value(fromText: parts[0]) else { continue }

@@ -38,7 +38,7 @@ struct LinkHistory {
         let absent = "SELECT id FROM _nodes WHERE key IS NOT NULL AND entity"
         let sql = """
             INSERT OR FAIL INTO \(table) (a, b, place_a, place_b, _from) SELECT \(shownColumns), ?1 \(shownLinks)
-            AND +a NOT IN (\(absent) = ?2) AND +b NOT IN (\(absent) = ?3) GROUP BY a, b
+            AND +a NOT IN (\(absent) = ?2) AND +b NOT IN (\(absent) = ?3) GROUP BY a, b ORDER BY a, b
             """
         try connection.cached(sql).with(Int(time), catalog.entityIDs[end.entity], catalog.entityIDs[end.target]).run()
         let hasWritten = connection.changes > 0
