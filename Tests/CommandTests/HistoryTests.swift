@@ -116,6 +116,25 @@ struct HistoryTests {
         try await site.run("delete", "book_history", "--all", status: 2)
     }
 
+    @Test func aDurationIsKeptToItsVeryEnd() async throws {
+        try site.configure(Site.items().replacing("key: id", with: "key: id, keep_history: 10d"))
+        try await load("items", "[{'id':1}]", on: "-30d")
+        #expect(try await query("item", "select=id", at: "-10d") == "[{id:1}]")
+        try await site.run("query", "item", "--at", "-241h", status: 2)
+    }
+
+    @Test func theLinksOfALargeFirstLoadAreKept() async throws {
+        let books = (0..<1000).map { "{'id':\($0),'tags':['t\($0 % 3)','sea']}" }
+        try await load("books", "[\(books.joined(separator: ","))]", on: "2025-01-01")
+        try await load(
+            "books", "[\(books.dropFirst().joined(separator: ",")),{'id':0,'tags':['sea']}]", on: "2025-01-02")
+        #expect(try await query("book", "select=tags(id)", at: "2025-01-01").hasPrefix("[{tags:[{id:t0},{id:sea}]},"))
+        #expect(
+            try await query("tag", "select=books(count)", at: "2025-01-02").matches(of: /\d+/).map(\.0) == [
+                "1000", "333", "333", "333",
+            ])
+    }
+
     @Test func aPastIsLoadedOnlyAfterWhatIsJoinedToIt() async throws {
         try await load("books", "[{'id':1}]", on: "2025-01-02")
         #expect(try await load("shelves", "[{'id':7}]", on: "2025-01-02", status: 2).contains("is not after"))

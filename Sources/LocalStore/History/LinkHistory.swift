@@ -35,12 +35,19 @@ struct LinkHistory {
     func beginAll(at time: Int64) throws -> Bool {
         let dropped = catalog.shape.linkVersionIndexes(of: end)
         for index in dropped { try connection.execute(index.drop) }
-        let absent = "SELECT id FROM _nodes WHERE key IS NOT NULL AND entity"
+        var filter = ""
+        for (column, entity) in zip(Self.columns, [end.entity, end.target]) {
+            let absent = "SELECT id FROM _nodes WHERE entity = \(catalog.entityIDs[entity]) AND key IS NOT NULL"
+            if try connection.cached(absent).hasRow() { filter += " AND +\(column) NOT IN (\(absent))" }
+        }
+        // In this order a pair's first place on each side is its least, and grouping would take half as long again.
         let sql = """
-            INSERT OR FAIL INTO \(table) (a, b, place_a, place_b, _from) SELECT \(shownColumns), ?1 \(shownLinks)
-            AND +a NOT IN (\(absent) = ?2) AND +b NOT IN (\(absent) = ?3) GROUP BY a, b ORDER BY a, b
+            INSERT OR FAIL INTO \(table) (a, b, place_a, place_b, _from)
+            SELECT a, b, \(places.joined(separator: ", ")), ? \(shownLinks)\(filter) ORDER BY a, b, origin
+            ON CONFLICT DO UPDATE
+            SET place_a = coalesce(place_a, excluded.place_a), place_b = coalesce(place_b, excluded.place_b)
             """
-        try connection.cached(sql).with(Int(time), catalog.entityIDs[end.entity], catalog.entityIDs[end.target]).run()
+        try connection.cached(sql).with(Int(time)).run()
         let hasWritten = connection.changes > 0
         try connection.make(dropped)
         return hasWritten
@@ -89,12 +96,11 @@ struct LinkHistory {
         return last
     }
 
-    /// A pair's places sort as `Layout.position` does.
-    private var shownColumns: String {
-        let places = isOrdered.enumerated().map { side, isOrdered in
-            isOrdered ? "min(iif(origin & 1 = \(side), origin << 32 | position, NULL))" : "NULL"
+    /// By side, where one statement puts its pair. They sort as `Layout.position` does.
+    private var places: [String] {
+        isOrdered.enumerated().map { side, isOrdered in
+            isOrdered ? "iif(origin & 1 = \(side), origin << 32 | position, NULL)" : "NULL"
         }
-        return "a, b, " + places.joined(separator: ", ")
     }
 
     private var shownLinks: String { "FROM \(end.links.table) AS l WHERE \(end.links.isShown("l"))" }
@@ -104,8 +110,8 @@ struct LinkHistory {
         let (own, other) = (Self.columns[side], Self.columns[1 - side])
         func isPresent(_ node: String) -> String { "EXISTS (SELECT 1 FROM _nodes WHERE id = \(node) AND key IS NULL)" }
         let shown = """
-            SELECT \(shownColumns) \(shownLinks) AND \(own) = ?1 AND \(isPresent("?1")) AND \(isPresent("l." + other))
-            GROUP BY \(own), \(other)
+            SELECT a, b, min(\(places[0])), min(\(places[1])) \(shownLinks)
+            AND \(own) = ?1 AND \(isPresent("?1")) AND \(isPresent("l." + other)) GROUP BY \(own), \(other)
             """
         let kept = "SELECT a, b, place_a, place_b FROM \(table) WHERE \(own) = ?1 AND +_to IS NULL"
         return (try connection.cached(shown), try connection.cached(kept))

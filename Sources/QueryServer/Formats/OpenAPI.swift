@@ -6,7 +6,9 @@ import SyncdModel
 func openAPI(for model: Model) -> [UInt8] {
     let names = model.entities.map(\.name)
     let tables = QuerySchema(model).tables
-    let entityPaths = tables.map { ("/" + $0.name, OpenAPI.rowsPath(of: $0)) }
+    let kept = model.entities.filter { $0.history != nil }.map(\.name)
+    var paths = tables.map { ("/" + $0.name, OpenAPI.rowsPath(of: $0, hasPast: kept.contains($0.name))) }
+    if !kept.isEmpty { paths.append(("/_log", OpenAPI.logPath(entities: kept))) }
     var rowSchemas = names.indices.map { (names[$0], OpenAPI.row(of: $0, in: model)) }
     for table in tables.dropFirst(names.count) { rowSchemas.append((table.name, OpenAPI.row(of: table))) }
     return JSONLiteral.members([
@@ -15,7 +17,7 @@ func openAPI(for model: Model) -> [UInt8] {
             "title": .string("syncd"), "version": .string(String(StoreView.fingerprint(of: model), radix: 16)),
             "description": .string("A read-only mirror of JSON feeds, queried with PostgREST's grammar."),
         ]),
-        "paths": OpenAPI.object(entityPaths + OpenAPI.ownPaths(entities: names)),
+        "paths": OpenAPI.object(paths + OpenAPI.ownPaths(entities: names)),
         "components": .members(["schemas": OpenAPI.object(rowSchemas + [("_error", OpenAPI.error)])]),
     ]).bytes
 }
@@ -61,9 +63,9 @@ private enum OpenAPI {
         return .members(["type": .string("object"), "properties": object(properties)])
     }
 
-    static func rowsPath(of table: QuerySchema.Table) -> JSONLiteral {
+    static func rowsPath(of table: QuerySchema.Table, hasPast: Bool) -> JSONLiteral {
         let embeds = table.relationshipNames.map { "\($0)(*)" }.joined(separator: ", ")
-        let shaping = [
+        var shaping = [
             parameter("select", text, "The columns to give" + (embeds.isEmpty ? "." : ", and embeds: \(embeds).")),
             parameter("order", text, "Columns, each with .asc or .desc. Ties go by key."),
             parameter("limit", count, "The most rows to give."),
@@ -73,6 +75,9 @@ private enum OpenAPI {
             parameter("Prefer", text, "count=exact puts the total in Content-Range.", in: "header"),
             parameter("Range", text, "The first and the last row to give: 0-24.", in: "header"),
         ]
+        if hasPast {
+            shaping.append(parameter(ReadService.timeParameter, text, "Gives the rows as they were at this time."))
+        }
         let filters = table.columns.map { column in
             let isReserved = QueryParser.reservedNames.contains(column.name)
             let type = column.attribute.type.rawValue
@@ -91,6 +96,15 @@ private enum OpenAPI {
             ("text/csv", text),
         ]
         return path("Rows of \(table.name)", filters + shaping, content, isPaged: true)
+    }
+
+    static func logPath(entities: [String]) -> JSONLiteral {
+        let parameters = [
+            parameter("entity", .members(["enum": .names(entities)]), "An entity that keeps history."),
+            parameter("key", list(of: text), "Only this row: a value for each column of its key."),
+            parameter("since", text, "Only changes from this time on."),
+        ]
+        return path("What happened to rows, oldest first", parameters, [("application/x-ndjson", text)])
     }
 
     static func ownPaths(entities: [String]) -> [(String, JSONLiteral)] {

@@ -8,14 +8,15 @@ extension ReadService {
     /// No field's name starts with an underscore.
     package static let timeParameter = "_at"
 
-    /// Takes `_at` out of a query's parameters, and gives the time that it names.
-    func takeTime(from parameters: inout [Parameter]) throws -> Int64? {
+    /// Takes `_at` out of a query's parameters, and gives the time that it names and the clock that it went by.
+    func takeTime(from parameters: inout [Parameter]) throws -> (asked: Int64, now: Int64)? {
         guard let place = parameters.firstIndex(where: { $0.name == Self.timeParameter }) else { return nil }
         let text = parameters.remove(at: place).text
         guard !parameters.contains(where: { $0.name == Self.timeParameter }) else {
             throw RequestError(.syntax, "the parameter \(Self.timeParameter) is given more than once")
         }
-        return try Timestamp.asked(text, now: WallClock.now)
+        let now = WallClock.now
+        return (try Timestamp.asked(text, now: now), now)
     }
 
     /// `GET /_log`

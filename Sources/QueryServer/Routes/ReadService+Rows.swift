@@ -1,6 +1,5 @@
 import SyncdHashing
 import SyncdLocalStore
-import SyncdPosix
 
 extension ReadService {
     /// `GET|HEAD /ENTITY`
@@ -15,12 +14,12 @@ extension ReadService {
             let wishes = try Wishes(request.headers)
             if let page = wishes.narrowed(prepared.query) { prepared = PreparedQuery(page, in: snapshot.schema) }
             if let time {
-                let past = try Past(in: snapshot, now: WallClock.now).schema(for: prepared.query, at: time)
+                let past = try Past(in: snapshot, now: time.now).schema(for: prepared.query, at: time.asked)
                 prepared = PreparedQuery(prepared.query, in: past)
             }
             let (offset, limit) = (prepared.query.offset, prepared.query.limit)
             var variant = [wishes.format.number, wishes.count == nil ? 0 : 1, offset, limit ?? -1]
-            if let time { variant.append(Int(time)) }
+            if let time { variant.append(Int(time.asked)) }
             let tag = Freshness.tag(for: request, in: snapshot, variant: variant)
             let freshness = try Freshness(of: prepared.entities, in: snapshot)
             // As any SQL, a view can read the clock, so its tag is of the answer itself.

@@ -15,6 +15,11 @@ struct FileCommits {
         var label: String { "commit \(id.prefix(12)) of \(Timestamp.format(time).prefix(19))Z" }
     }
 
+    /// Left to itself, git keeps all of a pack mapped that it has read.
+    private static let memoryLimits = [
+        "-c", "core.packedGitWindowSize=1m", "-c", "core.packedGitLimit=8m", "-c", "core.deltaBaseCacheLimit=32m",
+    ]
+
     /// From the repository's top, however it was given.
     let path: String
     let all: [Commit]
@@ -55,7 +60,8 @@ struct FileCommits {
     /// Gives each commit with a copy of the file as it was then, or with nil where the commit removed it.
     func read(_ commits: ArraySlice<Commit>, _ body: (Commit, String?) throws -> Void) throws {
         let requests = commits.map { "\($0.id):\(path)\n" }.joined()
-        let git = try Git(["cat-file", "--batch"], in: repository, input: requests, directory: directory)
+        let git = try Git(
+            Self.memoryLimits + ["cat-file", "--batch"], in: repository, input: requests, directory: directory)
         // Under the same name, since the extension can tell the format.
         let copy = directory + "/" + FileSystem.name(of: path)
         for commit in commits {
