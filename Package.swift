@@ -117,7 +117,7 @@ let package = Package(
             uses: [
                 "Bytes", "Configuration", "CZlib", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "SQLite",
                 "SyncEngine", "TestSupport",
-            ], exclude: ["Rules/Format1"]),
+            ], exclude: ["Rules/Format1", "Rules/Format2"]),
     ]
 )
 

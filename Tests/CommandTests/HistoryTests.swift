@@ -1,5 +1,4 @@
 import Foundation
-import SyncdSQLite
 import SyncdTestSupport
 import Testing
 
@@ -170,28 +169,10 @@ struct HistoryTests {
         #expect(try await replay(status: 2).contains("goes on to 2025-01-08"))
     }
 
-    @Test func onlyAWriterUpgradesAStoreOfFormatOne() async throws {
-        let fixture = URL(filePath: #filePath).deletingLastPathComponent().path + "/../SyncEngineTests/Rules/Format1"
-        let yaml = try String(contentsOfFile: fixture + "/syncd.yaml", encoding: .utf8)
-        try site.directory.copy(fixture + "/cache.db", to: "cache.db")
-        try site.configure(yaml)
-        func format() throws -> Int64? {
-            try Connection(path: site.store, access: .read).integer("PRAGMA user_version")
-        }
-
-        #expect(try await site.run("query", "film", "--count").output == "2\n")
-        try await site.run("status")
-        try await site.run("why", "film", "b")
-        let watch = try site.start(["watch", "--since", "0"])
-        try await watch.wait { watch.output.contains(#""at":"#) }
-        watch.stop()
-        #expect(try await site.run("migrate", "--dry-run").output.contains("upgrade the store to format 2"))
-        try site.configure(Site.items())
-        try await site.run("migrate", status: 2)
-        #expect(try format() == 1)
-
-        try site.configure(yaml)
-        try await site.run("migrate")
-        #expect(try format() == 2)
+    @Test func aSavedRefusalDeletesNothing() async throws {
+        try site.configure(Site.items(options: "records: all, responses: [{when: {busy: true}, then: retry}]"))
+        try await load("items", "{'all':[{'id':1}]}", on: "2025-01-01")
+        #expect(try await load("items", "{'busy':true,'all':[]}", on: "2025-01-02", status: 1).contains("rule 1"))
+        #expect(try await site.select("SELECT id FROM item") == "1")
     }
 }

@@ -50,14 +50,7 @@ final class ResponseJudge {
     func verdict(on download: Download, page: @autoclosure () -> Page) -> Verdict? {
         let status = download.head.status
         guard status != 304 else { return nil }
-        if let index = firstRule(fitting: download) {
-            let reason = "which fits rule \(index + 1) of `responses`"
-            switch feed.responses[index].action {
-            case .empty: return .empty
-            case .retry: return .retry(reason: reason)
-            case .fail: return .fail(reason: reason)
-            }
-        }
+        if let verdict = ruling(on: download.page, status: status) { return verdict }
         // RFC 9110, 15.3.3 and 15.3.6: the body of the one describes work under way, and the other has none.
         guard status == 202 || status == 205, !feed.request.emptyOn.contains(status),
             !hasRecord(page())
@@ -66,16 +59,29 @@ final class ResponseJudge {
             reason: "and no record", hint: "If that is an empty list, say so with `responses` or `empty_on`.")
     }
 
-    private func firstRule(fitting download: Download) -> Int? {
+    /// What `responses` says, if anything.
+    func ruling(on body: Page, status: Int) -> Verdict? {
+        guard let index = firstRule(fitting: body, status: status) else { return nil }
+        let reason = "which fits rule \(index + 1) of `responses`"
+        switch feed.responses[index].action {
+        case .empty: return .empty
+        case .retry: return .retry(reason: reason)
+        case .fail: return .fail(reason: reason)
+        }
+    }
+
+    private func firstRule(fitting page: Page, status: Int) -> Int? {
         let rules = feed.responses
         var candidates = rules.indices.filter {
-            rules[$0].statuses.isEmpty || rules[$0].statuses.contains(download.head.status)
+            rules[$0].statuses.isEmpty || rules[$0].statuses.contains(status)
         }
         var best = candidates.first { rules[$0].conditions.isEmpty }
         candidates.removeAll { $0 >= best ?? .max }
         guard !candidates.isEmpty else { return best }
         // A body that cannot be read fits no `when`.
-        try? forEachDocument(in: download, paths: candidates.flatMap { rules[$0].conditions.map(\.path.steps) }) {
+        try? forEachDocument(
+            in: page, status: status, paths: candidates.flatMap { rules[$0].conditions.map(\.path.steps) }
+        ) {
             frame, filters in
             let fitting = candidates.first { filters[$0].hold(in: frame) }
             best = [best, fitting].compactMap(\.self).min()
@@ -84,15 +90,15 @@ final class ResponseJudge {
     }
 
     /// In NDJSON each line is a document.
-    private func forEachDocument(in download: Download, paths: [[Path.Step]], _ body: (Frame, [[Filter]]) -> Void)
+    private func forEachDocument(in page: Page, status: Int, paths: [[Path.Step]], _ body: (Frame, [[Filter]]) -> Void)
         throws
     {
         var mapping = feed.mapping
         // A refusal is seldom in the format of the records.
-        if !download.head.isSuccess { mapping.format = nil }
+        if !(200..<300).contains(status) { mapping.format = nil }
         let prefixed = Path.prefixedNames(among: paths.flatMap(\.self))
         let text = try PageText(
-            download.page, mapping: mapping, prefixedNames: prefixed, directory: directory, cancellation: cancellation)
+            page, mapping: mapping, prefixedNames: prefixed, directory: directory, cancellation: cancellation)
         let (filters, names) = conditions(isLoose: text.isLoose)
         let (cursor, extract, frame) = (JSONCursor(text, isLineBound: text.isNDJSON), JSONDocument(), Frame())
         defer { withExtendedLifetime(extract) {} }

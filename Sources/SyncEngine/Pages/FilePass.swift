@@ -31,7 +31,7 @@ struct FilePass {
             context.meter.endPage(records: 0)
             return draft.unchanged()
         }
-        let mapped = Result { try draft.map(Page(body: try file.contents(context), path: path), number: nil) }
+        let mapped = Result { try map(Page(body: try file.contents(context), path: path)) }
         try file.checkUnchanged()
         let summary = try mapped.get()
         context.meter.endPage(records: summary.received)
@@ -44,6 +44,15 @@ struct FilePass {
         // Reading a file again is cheap, and keeps its problems in the report until they are mended.
         let isKept = file.isSettled && draft.spool.problems.isEmpty
         return Part(coverage: .complete, checkpoint: Checkpoint(validators: isKept ? validators.encoded : []))
+    }
+
+    /// Only a file that stands in for a request has `responses`, which judge it as an answer of status 200.
+    private func map(_ page: Page) throws -> PageSummary {
+        switch draft.tools.judge.ruling(on: page, status: 200) {
+        case nil: return try draft.map(page, number: nil)
+        case .empty: return PageSummary()
+        case .retry(let reason, _), .fail(let reason): throw Failure(.source, "the file holds an answer \(reason)")
+        }
     }
 }
 

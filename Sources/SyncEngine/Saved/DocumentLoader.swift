@@ -50,6 +50,8 @@ package struct DocumentLoader {
         request.timeout = feed.request.timeout
         request.maxBytes = feed.request.maxBytes
         request.maxTime = feed.request.maxTime
-        return Feed(policy: feed.policy, request: request, mapping: feed.mapping)
+        var saved = Feed(policy: feed.policy, request: request, mapping: feed.mapping)
+        saved.responses = feed.responses
+        return saved
     }
 }

@@ -56,6 +56,10 @@ struct Design: CustomStringConvertible {
         for _ in 0...dice.pick(0..<3) { addFeed(parent: nil, dice: &dice) }
         if dice.chance(0.35) { addFeed(parent: feeds[0].entity, dice: &dice) }
         addStyles(dice: &dice)
+        // A copy of the dice, so that keeping history changes nothing else about a seed.
+        var coin = dice
+        guard coin.chance(0.15) else { return }
+        for index in model.entities.indices { model.entities[index].history = KeptHistory() }
     }
 
     var setup: Store.Setup {

@@ -10,6 +10,7 @@ final class Replay {
     private let subject: Subject
     private var ledger: Ledger
     private var contents: Contents = [:]
+    private var timeline = Timeline()
     /// The checks at the end take steps of their own, which the history does not show.
     private var latestStep: Step?
 
@@ -31,6 +32,8 @@ final class Replay {
                 }
             }
             try checkAgainstColdLoad()
+            let misremembered = try timeline.differences(in: subject)
+            try check(misremembered.isEmpty, "\(misremembered)")
             try checkThatNothingLeaks()
             return nil
         } catch {
@@ -106,6 +109,7 @@ final class Replay {
     private func checkTransaction(since version: Version, counts: [String: Counts]) throws {
         let before = contents
         contents = try subject.contents()
+        try timeline.note(contents, of: subject)
         let differences = contents.differences(from: Contents(ledger.cache))
         try check(differences.isEmpty, "\(differences)")
         try check(contents.sidesAgree(in: design.model), "the two sides of a link differ")
