@@ -4,7 +4,7 @@ import Testing
 
 struct HeldRowTests {
     /// Sales, their buyers and those buyers' lands, with a feed of sales and one more.
-    private func market(beside feed: String) throws -> Mirror {
+    private func market(beside feed: String, sale: String = "") throws -> Mirror {
         try Mirror(
             """
             entities:
@@ -16,7 +16,7 @@ struct HeldRowTests {
                 key: id
                 attributes: {id: integer}
                 relationships: {land: {to: land}, sales: {to: sale, many: true, inverse: buyer, delete: cascade}}
-              sale: {key: id, attributes: {id: integer}, relationships: {buyer: {to: buyer}}}
+              sale: {key: id, attributes: {id: integer, \(sale)}, relationships: {buyer: {to: buyer}}}
             feeds:
               sales: {url: s.json, entity: sale}
               \(feed)
@@ -39,6 +39,18 @@ struct HeldRowTests {
         #expect(try [mirror.rows("sale"), mirror.rows("buyer")] == ["", ""])
         let chain = "sale 1 is held: its buyer waits for buyer 2, whose land waits for land 3, which no feed sends"
         #expect(try mirror.why(2, .integer(1)).hasPrefix(chain))
+    }
+
+    @Test func aRecordInAHeldRowHoldsARowWhenWhatItNamesGoes() throws {
+        let mirror = try market(
+            beside: "buyers: {url: b.json, entity: buyer}\n  lands: {url: l.json, entity: land}",
+            sale: "total: {type: integer, required: true}")
+        try mirror.refresh("lands", "[{'id':3}]")
+        try mirror.refresh("buyers", "[{'id':2}]")
+        try mirror.refresh("sales", "[{'id':1,'buyer':{'id':2,'land':3}}]")
+        #expect(try mirror.rows("buyer") == "2:-")
+        try mirror.refresh("lands", "[]")
+        #expect(try mirror.rows("buyer") == "")
     }
 
     @Test func aRowEntersOnceAnotherFeedStopsHoldingWhatIsNestedInIt() throws {
