@@ -115,6 +115,10 @@ final class FreshRows {
         if !entity.requiredAttributes.allSatisfy(claim.given.contains) || merge.parentEntity == record.entity {
             graph.changes.relinked.add(id)
         }
+        // A parent that returns brings back what its parts still list.
+        for (feed, parent) in graph.recursingFeeds where parent == record.entity {
+            if try graph.parts.exists(feed: feed, key: record.key.array) { graph.changes.edited.add(id) }
+        }
         var slot = entry.slot
         slot.isListed = claim.isListed
         if entry.flags.contains(.repeated) { slot.hash = DigestSlot.hash(of: record.body, seed: graph.state.seed) }

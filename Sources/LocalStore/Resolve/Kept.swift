@@ -94,26 +94,30 @@ struct Kept {
 
     private func orphans(among unsent: [Int]) throws -> [Row] {
         var search = SupportSearch<Int>(
-            isRoot: { try region[$0].isPinned || !isOwned(region[$0]) },
-            supporters: { id in
-                let row = try region[id]
-                let next = region.stream(to: row, at: row.entity.incoming) { link, _ in
-                    guard link.isNested else { return false }
-                    let source = try region[link.source]
-                    return source.isPresent && !source.isSent && source.claim(link.feed).map(source.shows) == true
-                }
-                return { try next()?.source }
-            })
+            isRoot: { try region[$0].isPinned || !isOwned(region[$0]) }, supporters: keepers)
         var orphans = Worklist<Int>()
         var suspects = unsent
         while let suspect = try suspects.popLast().map({ try region[$0] }) {
             guard suspect.isPresent, !suspect.isSent, !orphans.contains(suspect.id) else { continue }
+            // It stays and keeps what is nested in it, but is reported as denied.
+            if suspect.isPinned, try isOwned(suspect) && keepers(of: suspect.id)() == nil { orphans.add(suspect.id) }
             for id in try search.unsupported(from: suspect.id) where !orphans.contains(id) {
                 orphans.add(id)
                 suspects += try region.nested(in: region[id]).map(\.node)
             }
         }
         return try orphans.items.map { try region[$0] }
+    }
+
+    /// The rows that stay unsent and show a record with this one nested in it.
+    private func keepers(of id: Int) throws -> Region.Stream<Int> {
+        let row = try region[id]
+        let next = region.stream(to: row, at: row.entity.incoming) { link, _ in
+            guard link.isNested else { return false }
+            let source = try region[link.source]
+            return source.isPresent && !source.isSent && source.claim(link.feed).map(source.shows) == true
+        }
+        return { try next()?.source }
     }
 
     private func isOwned(_ row: Row) throws -> Bool {

@@ -44,7 +44,8 @@ extension Cache {
         let kept = closure(of: unsent.filter { !isOwned($0) || pinned.contains($0) }.sorted()) {
             shown($0).flatMap(\.nested).filter(unsent.contains)
         }
-        return unsent.subtracting(kept)
+        let nested = Set(unsent.flatMap { shown($0).flatMap(\.nested) })
+        return unsent.subtracting(kept).union(unsent.intersection(pinned).filter(isOwned).subtracting(nested))
     }
 
     /// Layer 4.
