@@ -100,7 +100,12 @@ let package = Package(
                 "TestSupport",
             ]),
         tests("JSONStreamTests", uses: ["Bytes", "JSONStream", "TestSupport"]),
-        tests("LocalStoreTests", uses: ["Bytes", "LocalStore", "Model", "Posix", "SQLite", "TestSupport"]),
+        tests(
+            "LocalStoreTests",
+            uses: [
+                "Bytes", "Configuration", "JSONStream", "LocalStore", "Model", "Posix", "SQLite", "SyncEngine",
+                "TestSupport",
+            ], exclude: ["Rules/Format1", "Rules/Format2"]),
         tests("ModelTests", uses: ["JSONStream", "Model", "TestSupport"]),
         tests(
             "QueryServerTests",
@@ -117,7 +122,7 @@ let package = Package(
             uses: [
                 "Bytes", "Configuration", "CZlib", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix", "SQLite",
                 "SyncEngine", "TestSupport",
-            ], exclude: ["Rules/Format1", "Rules/Format2"]),
+            ]),
     ]
 )
 

@@ -13,7 +13,7 @@ struct StoreFormatTests {
     @discardableResult
     private func install(format: Int) throws -> String {
         let fixture =
-            URL(filePath: #filePath).deletingLastPathComponent().path + "/../SyncEngineTests/Rules/Format\(format)"
+            URL(filePath: #filePath).deletingLastPathComponent().path + "/../LocalStoreTests/Rules/Format\(format)"
         let yaml = try String(contentsOfFile: fixture + "/syncd.yaml", encoding: .utf8)
         try site.directory.copy(fixture + "/cache.db", to: "cache.db")
         try site.configure(yaml)
