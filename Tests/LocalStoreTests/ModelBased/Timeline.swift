@@ -50,7 +50,7 @@ struct Timeline {
             model.key(of: entity, values: schema.tables[entity].key.indices.map { Value(rows.value($0)) })
         }
         let relationships = model.entities[entity].relationships
-        var query = selecting(Slot.given, of: entity)
+        var query = selecting(Array(Slot.given), of: entity)
         let (firstAttribute, firstEmbed) = (schema.tables[entity].key.count, query.outputs.count)
         for (index, relationship) in relationships.enumerated() {
             query.embeds.append(Embed(name: "", relationship: index, query: selecting([], of: relationship.target)))
