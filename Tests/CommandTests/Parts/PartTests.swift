@@ -25,7 +25,8 @@ struct PartTests {
               book: {key: id, attributes: {id: integer, revision: integer}}
             feeds:
               shelves: {url: UP/shelves, entity: shelf, every: 1h}
-              books: {url: "UP/books?shelf={id}", entity: book, records: data, retries: 0, every: 1h, \(options)}
+              books: {url: "UP/books?shelf={id}", entity: book, records: data, retries: 0, every: 1h,
+                      timeout: 1h, \(options)}
             """)
     }
 
@@ -112,7 +113,7 @@ struct PartTests {
         try configure("for_each: {values: [{id: 1}]}")
         let isReloaded = Monitor(false)
         site.upstream.answer { [server] request in
-            if request.query["page"] == "3" { _ = isReloaded.wait(timeout: .seconds(60)) { $0 ? () : nil } }
+            if request.query["page"] == "3" { _ = isReloaded.wait(timeout: .seconds(3600)) { $0 ? () : nil } }
             return server.withLock { $0.answer(request) }
         }
         let daemon = try await site.daemon(synced: false)

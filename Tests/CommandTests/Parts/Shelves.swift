@@ -84,10 +84,14 @@ struct Shelves: Sendable {
             }
         let records = listed.map { #"{"id":\#($0.id),"shelf":\#($0.shelf),"revision":\#($0.revision)}"# }
         let body = #"{"data":[\#(records.joined(separator: ","))]\#(more)}"#
-        // The tag covers the body alone, and a 304 repeats no link.
+        // The tag covers the body alone. A 304 repeats only the first page's link: without that, a list of one page that
+        // grows is found only by the daily unconditional request, which has a test of its own.
         var headers = ["ETag": "\"\(body.hashValue)\""]
-        if request.headers["if-none-match"] == headers["ETag"] { return .init(status: 304, headers: headers) }
-        if paging == .link, goesOn { headers["Link"] = "</books?shelf=\(shelf)&page=\(page + 1)>; rel=next" }
+        let isUnchanged = request.headers["if-none-match"] == headers["ETag"]
+        if paging == .link, goesOn, !isUnchanged || page == 1 {
+            headers["Link"] = "</books?shelf=\(shelf)&page=\(page + 1)>; rel=next"
+        }
+        if isUnchanged { return .init(status: 304, headers: headers) }
         return .json(body, headers: headers)
     }
 }
