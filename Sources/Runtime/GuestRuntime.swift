@@ -80,6 +80,8 @@ package final class GuestRuntime: Sendable {
         }
     }
 
+    package func version() throws -> String { try reads.pool.read(\.version) }
+
     private func statuses() throws -> [FeedStatus] {
         if let runtime { return runtime.statuses() }
         let records = try reads.pool.read { try $0.view.feedRecords() }

@@ -41,26 +41,31 @@ final class Session: LocalEndpoint {
             }
             state = Monitor(State(guest: try opened.wait { $0.take() }.get()))
         } catch {
-            throw CacheError(opening: error)
+            throw CacheError(error)
         }
     }
 
     deinit { close() }
 
     func respond(to request: HTTPRequest, cancellation: Cancellation?) throws(CacheError) -> HTTPResponse {
+        try whileOpen { guest in
+            let response = try Self.response(of: guest, to: request, cancellation: cancellation)
+            guard response.head.isSuccess || state.withLock({ $0.guest != nil }) else { throw CacheError.closed }
+            return response
+        }
+    }
+
+    func version() throws(CacheError) -> String { try whileOpen { try $0.version() } }
+
+    /// A close waits for the end of `body`.
+    private func whileOpen<Result>(_ body: (GuestRuntime) throws -> Result) throws(CacheError) -> Result {
         let guest = state.withLock { state in
             state.requests += 1
             return state.guest
         }
         defer { state.update { $0.requests -= 1 } }
         guard let guest else { throw .closed }
-        do {
-            let response = try Self.response(of: guest, to: request, cancellation: cancellation)
-            guard response.head.isSuccess || state.withLock({ $0.guest != nil }) else { throw CacheError.closed }
-            return response
-        } catch {
-            throw error as? CacheError ?? .refused(code: "system", message: "\(error)")
-        }
+        do { return try body(guest) } catch { throw CacheError(error) }
     }
 
     private static func response(of guest: GuestRuntime, to sent: HTTPRequest, cancellation: Cancellation?) throws
@@ -127,8 +132,9 @@ func onOwnThread(_ work: @escaping @Sendable () -> Void) async {
 }
 
 extension CacheError {
-    fileprivate init(opening error: any Error) {
+    fileprivate init(_ error: any Error) {
         switch error {
+        case let known as CacheError: self = known
         case let errors as ConfigurationErrors: self = .invalidConfiguration(lines: errors.lines)
         case let taken as StoreLock.Taken: self = .storeInUse(store: taken.store, by: taken.writer)
         case let failure as Failure: self = .refused(code: failure.code.rawValue, message: failure.description)

@@ -47,6 +47,26 @@ import Testing
         #expect(film.characters.count == 2)
     }
 
+    @Test func aLoopOfTouchesGivesWhatPrefetchingGivesAndSeesEachChange() async throws {
+        // Swift takes the last two keys for one.
+        let ids = (0..<40).map { "f\($0),)" } + ["\u{e9}", "e\u{301}"]
+        let films = ids.enumerated().map { index, id in
+            #"{"id":"\#(id)","year":2000,"characters":["a\#(index)","b\#(index % 3)"]}"#
+        }
+        try directory.write(
+            "feed.json", #"{"studios":[],"characters":[],"reviews":[],"films":[\#(films.joined(separator: ","))]}"#)
+        let container = try await filled()
+        let prefetched = try await container.fetch(FetchDescriptor<Film>(prefetching: [Prefetch(\.characters)]))
+        let expected = prefetched.map { $0.characters.map(\.name) }
+        #expect(Set(expected).count == ids.count)
+        #expect(try await container.fetch(FetchDescriptor<Film>()).map { $0.characters.map(\.name) } == expected)
+
+        let touched = try await container.fetch(FetchDescriptor<Film>())
+        #expect(touched.prefix(20).map { $0.characters.map(\.name) } == Array(expected.prefix(20)))
+        try await container.delete(Character.self, where: .true)
+        #expect(touched.dropFirst(20).allSatisfy { $0.characters.isEmpty })
+    }
+
     @Test func aRowThatHasGoneHasNoRelatedRows() async throws {
         let container = try await filled()
         let studios = try await container.fetch(FetchDescriptor<Studio>(prefetching: [Prefetch(\.films)]))

@@ -10,17 +10,6 @@ final class RelationshipLoader: Sendable {
         let date: Date?
     }
 
-    /// The answer to a touch: the row, with only the relationship in it.
-    private struct Owner<Value: RelatedValue>: Decodable {
-        private enum CodingKeys: String, CodingKey { case value = "_value" }
-
-        let value: Value
-
-        init(from decoder: any Decoder) throws {
-            value = try decoder.container(keyedBy: CodingKeys.self).decodeRelated(Value.self, forKey: .value)
-        }
-    }
-
     let endpoint: any LocalEndpoint
     private let checked = Monitor<Set<ObjectIdentifier>>([])
     /// The queries that touches have needed, up to their filter.
@@ -39,13 +28,14 @@ final class RelationshipLoader: Sendable {
         try decode(BoundRow<Model>.self, in: response, at: date).map(\.row)
     }
 
-    /// Nil if the row has gone. It blocks for one indexed read.
+    /// The rows that are still there, each with this relationship. The keys differ only in their last value.
+    /// It blocks for one indexed read.
     func load<Model: CachedModel, Value: RelatedValue>(
-        _ name: String, of model: Model.Type, key: [(column: String, text: String)], at date: Date?
-    ) throws(CacheError) -> Value? {
-        let path = try target(for: name, of: model, at: date) + ReadQuery<Model>.filter(key: key)
-        let response = try endpoint.respond(to: HTTPRequest(path: path), cancellation: nil)
-        return try decode(Owner<Value>.self, in: response, at: date).first?.value
+        _ name: String, of model: Model.Type, keys: [Siblings.Key], at date: Date?
+    ) throws(CacheError) -> [Owner<Value>] {
+        let filter = ReadQuery<Model>.filter(keys: keys, in: keyColumns(of: model).map(\.name))
+        let request = HTTPRequest(path: try target(for: name, of: model, at: date) + filter)
+        return try decode(Owner<Value>.self, in: endpoint.respond(to: request, cancellation: nil), at: date)
     }
 
     func keyColumns<Model: CachedModel>(of model: Model.Type) -> [RowOrigin.KeyColumn] {
@@ -69,6 +59,7 @@ final class RelationshipLoader: Sendable {
             throw .notLoaded(relationship: name)
         }
         var query = try ReadQuery<Model>(nil)
+        query.selectLastOfKey(as: "_key")
         try query.select(relationship, as: "_value", withRequired: date == nil)
         try query.read(at: date)
         let target = try query.target()

@@ -10,20 +10,17 @@ final class RowOrigin: Sendable {
     }
 
     private struct State {
-        var key: [(column: String, text: String)] = []
+        /// Among the siblings.
+        var place = 0
         var loaded: [String: any Sendable] = [:]
     }
 
-    private let model: any CachedModel.Type
-    private let loader: RelationshipLoader
-    private let date: Date?
+    private let siblings: Siblings
     private let state = Monitor(State())
 
-    fileprivate init(of model: any CachedModel.Type, in decoding: RowDecoding) {
-        (self.model, loader, date) = (model, decoding.loader, decoding.date)
-    }
+    fileprivate init(among siblings: Siblings) { self.siblings = siblings }
 
-    fileprivate func identify(by key: [(column: String, text: String)]) { state.withLock { $0.key = key } }
+    fileprivate func identify(by key: Siblings.Key) { state.withLock { $0.place = siblings.add(key) } }
 
     func hasLoaded(_ name: String) -> Bool { state.withLock { $0.loaded[name] != nil } }
 
@@ -31,16 +28,14 @@ final class RowOrigin: Sendable {
     func value<Value: RelatedValue>(of name: String) throws(CacheError) -> Value {
         try state.withLock { state throws(CacheError) in
             if let known = state.loaded[name] as? Loaded<Value> { return known.value }
-            let found: Value? = try loader.load(name, of: model, key: state.key, at: date)
-            guard let value = found ?? (Value.self as? any EmptiableValue.Type)?.empty as? Value else {
-                throw .rowNotFound(entity: model.entity)
+            let found: Loaded<Value>? = try siblings.load(name, ofRowAt: state.place)
+            guard let value = found?.value ?? (Value.self as? any EmptiableValue.Type)?.empty as? Value else {
+                throw .rowNotFound(entity: siblings.model.entity)
             }
             state.loaded[name] = Loaded(value: value)
             return value
         }
     }
-
-    private struct Loaded<Value: Sendable>: Sendable { let value: Value }
 }
 
 private protocol EmptiableValue { static var empty: Self { get } }
@@ -52,11 +47,19 @@ final class RowDecoding: @unchecked Sendable {
     @TaskLocal static var current: RowDecoding?
 
     let loader: RelationshipLoader
-    let date: Date?
+    private let date: Date?
+    private var siblings: [ObjectIdentifier: Siblings] = [:]
     /// Of the row that is being decoded.
     fileprivate(set) var origin: RowOrigin?
 
     init(loader: RelationshipLoader, date: Date?) { (self.loader, self.date) = (loader, date) }
+
+    fileprivate func siblings(of model: any CachedModel.Type) -> Siblings {
+        if let known = siblings[ObjectIdentifier(model)] { return known }
+        let made = Siblings(of: model, loader: loader, date: date)
+        siblings[ObjectIdentifier(model)] = made
+        return made
+    }
 }
 
 /// Decodes a row, and tells its relationships whose they are.
@@ -76,7 +79,7 @@ struct BoundRow<Model: CachedModel>: Decodable {
             row = try Model(from: decoder)
             return
         }
-        let (outer, origin) = (decoding.origin, RowOrigin(of: Model.self, in: decoding))
+        let (outer, origin) = (decoding.origin, RowOrigin(among: decoding.siblings(of: Model.self)))
         decoding.origin = origin
         defer { decoding.origin = outer }
         let row = try Model(from: decoder)
@@ -86,7 +89,7 @@ struct BoundRow<Model: CachedModel>: Decodable {
                 let text =
                     try Constant(row[keyPath: column.keyPath]).text
                     ?? decoder.container(keyedBy: Name.self).decode(String.self, forKey: Name(stringValue: column.name))
-                return (column.name, text)
+                return Array(text.utf8)
             })
         self.row = row
     }

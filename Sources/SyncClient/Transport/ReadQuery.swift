@@ -58,6 +58,10 @@ struct ReadQuery<Model: CachedModel> {
 
     mutating func selectKey() { selected += Model.columns.filter(\.isKey).map { Self.name($0.name) } }
 
+    mutating func selectLastOfKey(as alias: String) {
+        selected += Model.columns.filter(\.isKey).suffix(1).map { "\(alias):\(Self.name($0.name))::text" }
+    }
+
     mutating func page(limit: Int?, offset: Int?) {
         if let limit { parameters.append("limit=\(limit)") }
         if let offset { parameters.append("offset=\(offset)") }
@@ -156,9 +160,15 @@ struct ReadQuery<Model: CachedModel> {
         if relationship.isDerived { entities = nil } else { entities?.insert(relationship.target.entity) }
     }
 
-    /// The parameter that takes the row with these values, as the daemon spells them, in the columns of its key.
-    static func filter(key: some Sequence<(column: String, text: String)>) -> String {
-        let terms = key.map { encode(quoted($0.column.utf8) + ".eq.".utf8 + quoted($0.text.utf8)) }
+    /// The parameter that takes the rows with these keys, which differ only in their last value.
+    static func filter(keys: [Siblings.Key], in columns: [String]) -> String {
+        let terms = columns.enumerated().map { place, column in
+            let values = keys.prefix(place == columns.count - 1 ? keys.count : 1).map { quoted($0[place]) }
+            let test: [UInt8] =
+                values.count == 1
+                ? ".eq.".utf8 + values[0] : Array(".in.(".utf8) + values.joined(separator: ",".utf8) + ")".utf8
+            return encode(quoted(column.utf8) + test)
+        }
         return "&and=(\(terms.joined(separator: ",")))"
     }
 
