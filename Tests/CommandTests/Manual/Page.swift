@@ -16,6 +16,8 @@ struct Page {
         return Page(text: String(try #require(part, "no section \(heading)")))
     }
 
+    func replacing(_ old: String, with new: String) -> Page { Page(text: text.replacing(old, with: new)) }
+
     /// Throws unless there are exactly `count`, so that a block cannot be added without being run.
     func blocks(_ language: String, count: Int) throws -> [String] {
         let blocks = text.matches(of: /(?s)```(\w*)\n(.*?)\n```/).filter { $0.1 == language }.map { String($0.2) }
