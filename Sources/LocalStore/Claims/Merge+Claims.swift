@@ -11,12 +11,19 @@ extension Merge {
         var links: [[Link]?]
     }
 
-    func updateClaims() throws {
+    /// Gives the indexes that it dropped.
+    func updateClaims() throws -> [Definition] {
         var storedHashes = intake.storedHashes[...]
+        var (done, dropped) = (0, [Definition]())
         for (position, index) in intake.staged.enumerated() {
             var entry = intake.table.entries[Int(index)]
             guard !entry.flags.contains(.fresh) else { continue }
             try graph.checkCancellation()
+            // Keys that go `by` a value are looked up in an index.
+            if done == (graph.alwaysLoadsInBulk ? 1 : CostlyIndexes.sampleSize), standIns == nil {
+                dropped = try CostlyIndexes(graph: graph).drop(after: done, remaining: storedHashes.count)
+            }
+            done += 1
             let record = try composer.record(of: Int(index))
             if entry.slot.node == 0 { entry.slot.node = try node(for: record.key, entity: record.entity) }
             let hash = DigestSlot.hash(of: record.body, seed: graph.state.seed)
@@ -24,6 +31,7 @@ extension Merge {
             if hash == stored, entry.slot.isListed || !entry.flags.contains(.listed) { continue }
             try updateClaim(entry, body: record.body, hash: hash, stamp: firstStamp + position)
         }
+        return dropped
     }
 
     /// Rejects the records that took back a required relationship, unless the other side states it (rule 10).
@@ -148,9 +156,11 @@ extension Merge {
                 after[entity.keyCount + offset] = entity.value(of: attribute, among: node.claims)
             }
             if entity.unique.joined().allSatisfy({ row[$0] == after[$0] }) {
-                try graph.update(node.id, of: entity, from: row, to: after)
                 node.claims[0].values = nil
-                return try graph.nodes.save(node)
+                guard row != after else { return try graph.nodes.save(node) }
+                try graph.nodes.save(node, isLogged: true, at: graph.journal.version)
+                graph.journal.noteLogged(node.id)
+                return try graph.update(node.id, of: entity, from: row, to: after)
             }
         }
         graph.changes.edited.add(node.id)

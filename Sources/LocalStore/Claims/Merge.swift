@@ -64,8 +64,7 @@ final class Merge {
     func applyRecords(force: Bool) throws -> [Definition] {
         try checkRejections()
         let known = rejections.reasons.count
-        let dropped = try FreshRows(self).insert()
-        try updateClaims()
+        let dropped = try (FreshRows(self).insert() + updateClaims()).withoutRepeats()
         try rejectTakenBack()
         if rejections.reasons.count > known { throw Restart(rejections: rejections) }
         if hasChanges { graph.state.nextStamp += intake.staged.count }

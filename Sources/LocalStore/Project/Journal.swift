@@ -58,6 +58,12 @@ final class Journal {
         counts[entity].inserted += 1
     }
 
+    /// For a row in the cache whose node the caller has saved with this version in it.
+    func noteLogged(_ id: Int) {
+        self[id].formUnion([.known, .visible, .logged])
+        hasLogged = true
+    }
+
     func noteUpdated(_ id: Int, entity: Int) throws {
         let slot = slot(id)
         guard marks[slot].isDisjoint(with: [.new, .updated]), try isVisible(id) else { return }

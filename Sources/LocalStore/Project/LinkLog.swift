@@ -27,7 +27,7 @@ struct LinkLog {
     func noteLeaving(_ row: Row) throws {
         guard row.wasVisible else { return }
         for end in row.entity.ends {
-            if !end.isToMany { try note(find(end, in: region.storedColumns(of: row))) }
+            if !end.isToMany { try note(find(end, of: row, in: region.storedColumns(of: row))) }
             guard end.isPairwise || end.inverseIsBounded else { continue }
             for link in try region.storedLinks(from: row, at: end) where !link.isHidden {
                 graph.noteBounds(of: link, at: end)
@@ -48,11 +48,13 @@ struct LinkLog {
             let columns = row.entity.columns(of: .relationship(end.index))
             guard let before, columns.allSatisfy({ before[$0] == after[$0] }) else {
                 try note(relations.partner(of: row, at: end))
-                if let before { try note(find(end, in: before)) }
+                if let before { try note(find(end, of: row, in: before)) }
                 continue
             }
             // Under `no_action` the key stays while its row comes and goes.
-            if end.keepsDeletedKey, let target = try find(end, in: after), target.isPresent != target.wasVisible {
+            if end.keepsDeletedKey, let target = try find(end, of: row, in: after),
+                target.isPresent != target.wasVisible
+            {
                 try note(row)
             }
         }
@@ -62,8 +64,14 @@ struct LinkLog {
         if let row, row.isPresent { try graph.journal.noteRelinked(row.id) }
     }
 
-    private func find(_ end: End, in columns: [Value]) throws -> Row? {
-        let places = region.shape.entities[end.entity].columns(of: .relationship(end.index))
-        return try region.find(entity: end.target, key: places.map { columns[$0] })
+    /// The row that the to-one's columns name. That is mostly the one that the row states, which has been read.
+    private func find(_ end: End, of row: Row, in columns: [Value]) throws -> Row? {
+        let key = row.entity.columns(of: .relationship(end.index)).map { columns[$0] }
+        if let stated = try region.storedLinks(from: row, at: end).first, stated.alias == nil,
+            case let target = try region[stated.target], try region.key(of: target) == key
+        {
+            return target
+        }
+        return try region.find(entity: end.target, key: key)
     }
 }

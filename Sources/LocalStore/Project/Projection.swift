@@ -30,6 +30,8 @@ struct Projection {
         try askAgainForDeleted(among: rows)
         rows.sort { $0.id < $1.id }
         for row in rows { graph.journal.learn(row.id, isVisible: row.stored.isVisible) }
+        let dropped = try CostlyIndexes(graph: graph).dropChangeIndex(
+            logging: rows.count { $0.isPresent != $0.stored.isVisible })
         for row in rows {
             try graph.checkCancellation()
             try writeRow(row)
@@ -39,6 +41,7 @@ struct Projection {
             try writeLinks(of: row)
         }
         try graph.logLinkChanges()
+        try graph.connection.make(dropped)
     }
 
     /// A claim is kept while it is said, since the feed may never send it again, and while a row shows it.

@@ -8,6 +8,8 @@ final class Region {
         /// By the place in `EntityShape.incoming`. A row that many name has only its first few read.
         fileprivate var incoming: [(links: [Link], isWhole: Bool)] = []
         fileprivate var columns: [Value]?
+        /// Kept, since `Projection` may have deleted the row by the next time that it is asked for.
+        fileprivate var key: [Value]?
         /// The references `by` a value that now point here, though the tables have them elsewhere.
         var referrers: [(end: End, link: Link)] = []
     }
@@ -68,7 +70,10 @@ final class Region {
     }
 
     func key(of row: Row) throws -> [Value] {
-        try row.cache.columns.map { Array($0[..<row.entity.keyCount]) } ?? graph.keyValues(of: row.stored)
+        if let columns = row.cache.columns { return Array(columns[..<row.entity.keyCount]) }
+        let key = try row.cache.key ?? graph.keyValues(of: row.stored)
+        row.cache.key = key
+        return key
     }
 
     func loadValues(of row: Row) throws {

@@ -30,7 +30,7 @@ enum StoreFile {
         CREATE TABLE _nodes (id INTEGER PRIMARY KEY, entity INTEGER, changed INTEGER, state INTEGER, key BLOB,
             claims BLOB);
         CREATE INDEX _nodes_by_key ON _nodes (entity, key) WHERE key IS NOT NULL;
-        CREATE INDEX _nodes_by_change ON _nodes (changed) WHERE changed IS NOT NULL;
+        \(NodeTable.changeIndex.sql);
         CREATE TABLE _waiting (node INTEGER, feed INTEGER, kind INTEGER, PRIMARY KEY (node, feed)) WITHOUT ROWID;
         CREATE INDEX _waiting_by_kind ON _waiting (kind, feed);
         CREATE TABLE _digests (id INTEGER PRIMARY KEY, slots BLOB);

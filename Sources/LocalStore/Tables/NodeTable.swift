@@ -3,6 +3,10 @@ import SyncdSQLite
 
 /// `_nodes`, and `_waiting`, which finds the few nodes that are held or denied.
 final class NodeTable {
+    static let changeIndex = Definition(
+        kind: .index, name: "_nodes_by_change",
+        sql: "CREATE INDEX _nodes_by_change ON _nodes (changed) WHERE changed IS NOT NULL")
+
     private let connection: Connection
     private let catalog: Catalog
     private let select: LazyStatement
@@ -11,6 +15,8 @@ final class NodeTable {
     private let selectPresence: LazyStatement
     private let selectByKey: LazyStatement
     private let updateChanged: LazyStatement
+    private let insertWaiting: LazyStatement
+    private let deleteWaiting: LazyStatement
     @exclusivity(unchecked) private var scratch = ByteBuffer()
     /// The nodes last read or written, each at its id modulo the size. One decision asks for the same few many times.
     @exclusivity(unchecked) private var recent: [Node?] = []
@@ -26,6 +32,8 @@ final class NodeTable {
         selectPresence = LazyStatement(connection, "SELECT key IS NULL FROM _nodes WHERE id = ?")
         selectByKey = LazyStatement(connection, "SELECT id FROM _nodes WHERE entity = ? AND key = ?")
         updateChanged = LazyStatement(connection, "UPDATE _nodes SET changed = ?2 WHERE id = ?1")
+        insertWaiting = LazyStatement(connection, "INSERT OR REPLACE INTO _waiting VALUES (?, ?, ?)")
+        deleteWaiting = LazyStatement(connection, "DELETE FROM _waiting WHERE node = ?")
     }
 
     func load(_ id: Int) throws -> Node {
@@ -90,11 +98,10 @@ final class NodeTable {
         statement.bind(4, blob: scratch.slice, copying: false)
         try statement.run()
 
-        if node.wasWaiting { try connection.cached("DELETE FROM _waiting WHERE node = ?").with(node.id).run() }
+        if node.wasWaiting { try deleteWaiting().with(node.id).run() }
         guard !waiting.isEmpty else { return }
         for claim in node.claims where node.isVisible ? claim.isShown : claim.isSent {
-            try connection.cached("INSERT OR REPLACE INTO _waiting VALUES (?, ?, ?)")
-                .with(node.id, claim.feed, waiting.rawValue).run()
+            try insertWaiting().with(node.id, claim.feed, waiting.rawValue).run()
         }
     }
 

@@ -16,6 +16,8 @@ final class RowTable {
     /// By the columns that they set, since SQLite rewrites the index of every column that an update names.
     private var updates: [[Int]: Statement] = [:]
     private static let updateCacheLimit = 256
+    /// How many updates have set each column.
+    @exclusivity(unchecked) private(set) var updateCounts: [Int]
     /// A row is often read for its claim's values, and then again to compare.
     private var lastLoaded: (id: Int, values: [Value])?
 
@@ -27,6 +29,7 @@ final class RowTable {
         self.connection = connection
         self.table = table
         self.names = names
+        updateCounts = Array(repeating: 0, count: names.count)
         select = LazyStatement(connection, "SELECT \(all) FROM \(table) WHERE rowid = ?")
         selectKey = LazyStatement(connection, "SELECT \(key.joined(separator: ",")) FROM \(table) WHERE rowid = ?")
         selectByKey = LazyStatement(connection, "SELECT rowid FROM \(table) WHERE \(Self.matching(key))")
@@ -123,13 +126,11 @@ final class RowTable {
     /// Sets `columns` to what the whole row `values` has for them.
     func update(_ id: Int, columns: [Int], from values: [Value]) throws {
         lastLoaded = nil
-        if updates[columns] == nil {
-            if updates.count >= Self.updateCacheLimit { updates.removeAll() }
-            let assignments = columns.map { "\(names[$0]) = ?" }.joined(separator: ",")
-            updates[columns] = try connection.prepare("UPDATE \(table) SET \(assignments) WHERE rowid = ?")
+        let statement = try updates[columns] ?? prepareUpdate(of: columns)
+        for (offset, column) in columns.enumerated() {
+            statement.bind(offset + 1, stored: values[column])
+            updateCounts[column] += 1
         }
-        guard let statement = updates[columns] else { return }
-        for (offset, column) in columns.enumerated() { statement.bind(offset + 1, stored: values[column]) }
         statement.bind(columns.count + 1, id)
         do { try statement.run() } catch { throw entity.explain(error, writing: [values]) }
     }
@@ -137,6 +138,14 @@ final class RowTable {
     func delete(_ id: Int) throws {
         lastLoaded = nil
         try deleteOne().with(id).run()
+    }
+
+    private func prepareUpdate(of columns: [Int]) throws -> Statement {
+        if updates.count >= Self.updateCacheLimit { updates.removeAll() }
+        let assignments = columns.map { "\(names[$0]) = ?" }.joined(separator: ",")
+        let statement = try connection.prepare("UPDATE \(table) SET \(assignments) WHERE rowid = ?")
+        updates[columns] = statement
+        return statement
     }
 
     private func read(_ statement: LazyStatement, _ id: Int) throws -> [Value] {

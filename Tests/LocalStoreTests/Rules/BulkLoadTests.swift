@@ -51,6 +51,28 @@ struct BulkLoadTests {
         #expect(try mirror.rows("SELECT name FROM pragma_table_info('book') WHERE pk") == "id")
     }
 
+    @Test func aRewriteSortsOnlyTheIndexesThatItChanges() throws {
+        let mirror = try Mirror(
+            """
+            entities: {item: {key: id, indexes: [a, b], attributes: {id: integer, a: integer, b: integer}}}
+            feeds: {items: {url: f.json, entity: item}}
+            """)
+        func steps(adding step: Int, toFirst count: Int) throws -> Int {
+            let version = try Int(mirror.rows("PRAGMA schema_version")) ?? 0
+            let items = (0..<4000).map { "{'id':\($0),'a':\($0 < count ? $0 + step : $0),'b':1}" }
+            try mirror.refresh("items", "[" + items.joined(separator: ",") + "]")
+            return try (Int(mirror.rows("PRAGMA schema_version")) ?? 0) - version
+        }
+        _ = try steps(adding: 0, toFirst: 0)
+        let before = try mirror.rows(Self.schema + " ORDER BY name")
+        #expect(try steps(adding: 1, toFirst: 1500) == 0)
+        // The index of `a` and that of the changes are each dropped and made.
+        #expect(try steps(adding: 2, toFirst: 4000) == 4)
+        #expect(try mirror.rows("SELECT id FROM item WHERE a = 3000") == "2998")
+        #expect(try mirror.rows(Self.schema + " ORDER BY name") == before)
+        #expect(try mirror.rows("PRAGMA integrity_check") == "ok")
+    }
+
     @Test func aFailedOneLeavesTheWriterUsable() throws {
         let mirror = try library(onReject: "fail")
         let before = try mirror.rows(Self.schema)
