@@ -118,4 +118,11 @@ import Testing
         #expect(usage.warnings == [page.mapper.usage.warnings[0]])
         #expect(try MappedPage(entities, feed: options, "[]").mapper.usage.warnings == [])
     }
+
+    @Test func aConditionThatAsksForAbsenceIsAWarningOnlyBesideASimilarMember() throws {
+        let options = "entity: item, where: {pull_request: null}"
+        #expect(try MappedPage(MappedPage.items, feed: options, #"[{"id":1}]"#).mapper.usage.warnings == [])
+        let slip = try MappedPage(MappedPage.items, feed: options, #"[{"id":1,"pullRequest":2}]"#)
+        #expect(slip.mapper.usage.warnings.count { $0.contains("`pullRequest`") } == 1)
+    }
 }

@@ -21,10 +21,12 @@ final class Filter {
         _ condition: PathCondition, selectors: inout SelectorSet, watchedAs key: String? = nil,
         in place: SelectorSet.Place = .record
     ) {
-        selector = selectors.add(.path(condition.path), watchedAs: key, in: place, isExplicit: !condition.isNegated)
+        takesNull = condition.values.contains(.null)
+        // A condition that asks for absence, or that excludes a value, is at home where no record has the member.
+        selector = selectors.add(
+            .path(condition.path), watchedAs: key, in: place, isExplicit: !condition.isNegated && !takesNull)
         contained = condition.contained.map { Array($0.utf8) }
         isNegated = condition.isNegated
-        takesNull = condition.values.contains(.null)
         words = WordList(condition.values.compactMap(\.scalarText))
         numbers = condition.values.compactMap { if case .number = $0 { CursorRank($0) } else { nil } }
         truths = [true, false].filter { condition.values.contains(.boolean($0)) }
