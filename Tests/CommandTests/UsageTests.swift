@@ -37,7 +37,7 @@ struct UsageTests {
             #expect(manual.contains(".SS \"syncd \(name)"))
             #expect(!row.isEmpty && options.allSatisfy { $0 == "--socket" || row.contains($0) }, "\(name)")
         }
-        #expect(try await output("--version") == "syncd 0.1.0\n")
+        #expect(try await output("--version") == "syncd 0.2.0\n")
     }
 
     @Test(arguments: [

@@ -66,7 +66,8 @@ final class Siblings: Sendable {
             places[last, default: []].append(place)
             bytes += last.count + 4
         }
-        let owners: [Owner<Value>]? = try? loader.load(name, of: model, keys: places.keys.map { shared + [$0] }, at: date)
+        let owners: [Owner<Value>]? = try? loader.load(
+            name, of: model, keys: places.keys.map { shared + [$0] }, at: date)
         for owner in owners ?? [] {
             for place in places[owner.lastOfKey] ?? [] { ahead.values[place] = owner.loaded }
         }
