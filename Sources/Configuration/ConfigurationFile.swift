@@ -15,8 +15,10 @@ package struct ConfigurationPart: Sendable {
     }
 }
 
-/// A configuration's text, to which lines are added while each one that is there stays as it is.
+/// A configuration's text, to which lines are added while all that is there stays.
 package struct ConfigurationFile {
+    private typealias Edit = (range: Range<Int>, lines: [[UInt8]])
+
     package let configuration: Configuration
     private let path: String
     private let bytes: [UInt8]
@@ -61,40 +63,53 @@ package struct ConfigurationFile {
         let ending: [UInt8] = lines[0].last == 0x0d ? [0x0d] : []
         if lines.last?.isEmpty == false { lines = lines.dropLast() + [lines[lines.count - 1] + ending, []] }
         let before = Self.entries(of: try Self.section(key, in: text).entry?.value).map(\.key)
-        for (index, added) in try insertions(of: part, under: key, in: text, lines: lines) {
+        for edit in try edits(for: part, under: key, in: text, lines: lines) {
             var candidate = lines
-            candidate.insert(contentsOf: added.map { Array($0.utf8) + ending }, at: index)
+            candidate.replaceSubrange(edit.range, with: edit.lines.map { $0.last == 0x0d ? $0 : $0 + ending })
             let joined = Array(candidate.joined(separator: [0x0a]))
             let after = Self.entries(of: (try? Self.section(key, in: joined))?.entry?.value).map(\.key)
             if after.sorted() == (before + part.names).sorted() { return joined }
         }
-        throw refusal("`\(key.rawValue)` is not written with a line for each entry")
+        throw refusal(
+            "there is no place for new entries. Write `\(key.rawValue):` as a mapping of its own, and try again")
     }
 
-    /// The places that could take the part, and its lines for each. Reading the result shows which one does.
-    private func insertions(of part: ConfigurationPart, under key: TopKey, in text: [UInt8], lines: [[UInt8]]) throws
-        -> [(index: Int, lines: [String])]
+    /// The ways in which the text could take the part. Reading the result shows which one does.
+    private func edits(for part: ConfigurationPart, under key: TopKey, in text: [UInt8], lines: [[UInt8]]) throws
+        -> [Edit]
     {
         let (top, entry) = try Self.section(key, in: text)
         let margin = (top.first?.place.column ?? 1) - 1
         func indentation(_ line: [UInt8]) -> Int { line.prefix { $0 == 0x20 }.count }
         func isIdle(_ line: [UInt8]) -> Bool { line.first { $0 > 0x20 }.map { $0 == UInt8(ascii: "#") } ?? true }
-        func indented(_ added: [String], by count: Int) -> [String] {
-            added.map { String(repeating: " ", count: count) + $0 }
+        func indented(_ added: [String], by count: Int) -> [[UInt8]] {
+            added.map { Array((String(repeating: " ", count: count) + $0).utf8) }
         }
         guard let entry else {
             let end = lines.lastIndex { $0.starts(with: "...".utf8) } ?? lines.count - 1
-            return [(end, [""] + indented([key.rawValue + ":"] + indented(part.lines, by: 2), by: margin))]
+            let heading = indented([key.rawValue + ":"], by: margin)
+            return [(end..<end, [[]] + heading + indented(part.lines, by: margin + 2))]
         }
         let start = min(entry.place.line, lines.count - 1)
         let next = lines[start...].firstIndex { !isIdle($0) && indentation($0) <= margin } ?? lines.count - 1
         // A comment at the margin belongs to what follows it.
         let last = lines[start..<next].lastIndex { line in line.contains { $0 > 0x20 } && indentation(line) > margin }
         let depth = lines[start..<next].first { !isIdle($0) }.map(indentation) ?? margin + 2
-        return [
-            (last.map { $0 + 1 } ?? start, indented(part.lines, by: depth)),
-            (start, indented(part.linesInBraces, by: depth)),
-        ]
+        let end = last.map { $0 + 1 } ?? start
+        let inBraces = indented(part.linesInBraces, by: depth)
+        let insertions: [Edit] = [(end..<end, indented(part.lines, by: depth)), (start..<start, inBraces)]
+        // An alias has the place of its anchor, which others may use too.
+        guard entry.place < entry.value.place, let (head, tail) = Self.cut(lines, afterBraceAt: entry.value.place)
+        else { return insertions }
+        let row = entry.value.place.line - 1
+        return insertions + [(row..<row + 1, [head] + inBraces + [[UInt8](repeating: 0x20, count: depth) + tail])]
+    }
+
+    /// The two halves of the line on which a mapping in braces opens.
+    private static func cut(_ lines: [[UInt8]], afterBraceAt place: Place) -> ([UInt8], [UInt8])? {
+        guard let line = lines.dropFirst(place.line - 1).first else { return nil }
+        let characters = line.indices.filter { !UTF8.isContinuation(line[$0]) }.dropFirst(place.column - 1)
+        return characters.first { line[$0] == UInt8(ascii: "{") }.map { (Array(line[...$0]), Array(line[($0 + 1)...])) }
     }
 
     private static func section(_ key: TopKey, in text: [UInt8]) throws -> (

@@ -35,4 +35,27 @@ struct InitTests {
         try await site.run("refresh")
         #expect(try await site.select("select count(*) from Item, item_2") == "4")
     }
+
+    @Test(arguments: [
+        "entities: {Item: {key: id, attributes: {id: integer}}}  # {one}\nfeeds: {}\n",
+        "entities: {Item: {key: id, attributes: {id: integer}}}\r\nfeeds: {}\r\n",
+        #"{"x-ééééé": {}, "entities": {"Item": {"key": "id", "attributes": {"id": "integer"}}}, "feeds": {}}"#,
+    ])
+    func addBreaksAMappingThatIsOnOneLine(configuration: String) async throws {
+        let site = try Site(configuration)
+        site.serve(#"[{"id":1},{"id":2}]"#)
+        try await site.run("init", site.upstream.url + "/items", "--add")
+        #expect(try String(contentsOfFile: site.config, encoding: .utf8).difference(from: configuration).removals == [])
+        try await site.run("refresh")
+        #expect(try await site.select("select count(*) from item_2 left join Item") == "2")
+    }
+
+    @Test func addSaysWhatToDoWithAnAlias() async throws {
+        let configuration = "x-all: &all {Item: {key: id, attributes: {id: integer}}}\nentities: *all\n"
+        let site = try Site(configuration)
+        site.serve(#"[{"id":1}]"#)
+        let refusal = try await site.run("init", site.upstream.url + "/items", "--add", status: 2).errors
+        #expect(refusal.contains("Write `entities:` as a mapping of its own"))
+        #expect(try String(contentsOfFile: site.config, encoding: .utf8) == configuration)
+    }
 }
