@@ -129,6 +129,27 @@ struct InferredShapeTests {
             "gauge[code](code:text v_u:text v:real)", 2),
     ]
 
+    @Test(arguments: [
+        Case("Stops\n\nplace\nMill\nEly\n", "thing[place](place:text)", 2),
+        Case("Stops, by town\nas of last May\n\nplace\nMill\nEly\n", "thing[place](place:text)", 2),
+        Case("Stops of the valley\nStop ID\nA1\nB2\n", "thing[stop_id](stop_id:text)", 2),
+        Case("Stops of the valley\nnumber\n11\n12\n", "thing[number](number:integer)", 2),
+        Case("name\n\nMill\nEly\nRye\n", "thing[name](name:text)", 3),
+        Case("place\nMill\n\nEly\nRye\n", "thing[place](place:text)", 3),
+        Case("place\n\nMill\n\nEly\n\nRye\n", "thing[place](place:text)", 3),
+        Case("Place of the stop\nMill\nEly\n", "thing[place_of_the_stop](place_of_the_stop:text)", 2),
+    ])
+    func aTitleAboveOneColumnIsNoHeader(each: Case) throws {
+        let inferred = try InferredFeed(document: each.document, name: "things.csv")
+        #expect(inferred.outline == each.outline)
+        #expect(try inferred.refresh() == each.rows)
+    }
+
+    @Test func aColumnThatIsMostlyEmptyIsStillTyped() throws {
+        let inferred = try InferredFeed(document: "id,late,never,early\n1,,,x\n2\n3,1.5\n")
+        #expect(inferred.outline == "thing[id](id:integer late:real never:text early:text)")
+    }
+
     @Test func namesWhatItLeavesOut() throws {
         let lists = try InferredFeed(document: #"{"data":[{"id":1}],"towns":[{"a":1}],"meta":{"sums":[{"n":1}]}}"#).text
         #expect(lists.contains("`towns` (1), `meta.sums` (1)") && lists.contains("keep_history"))
