@@ -53,4 +53,10 @@ struct RequestTests {
         let sound = "method: POST, body: ['{a {name}}', '{$or: []}', '{$not:1}'], query: {a: 'b{title}', c: '{$ref}'}"
         #expect(try load(Self.child(sound)).warnings == [])
     }
+
+    @Test func aSettingWithNoEffectIsAWarning() throws {
+        let idle = [shop("zone: UTC"), shop("on_error: keep"), shop("auth: {bearer: {env: A}}", url: "items.json")]
+        #expect(try idle.map { try load($0).warnings.count { $0.contains("has no effect") } } == [1, 1, 1])
+        #expect(try load(Self.child("zone: UTC, on_error: keep, query: {a: '{$now:%F}'}")).warnings == [])
+    }
 }

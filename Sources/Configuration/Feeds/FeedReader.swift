@@ -31,6 +31,7 @@ struct FeedReader {
         feed.every = section[.every]?.duration() ?? feed.every
         PagingReader(section: section, catalog: catalog, templates: reader.templates).read(into: &feed)
         feed.responses = section[.responses].map { responses($0, for: request) } ?? []
+        warnOfIdleSettings(in: feed)
         return mapping.loads.isEmpty ? nil : feed
     }
 
