@@ -26,7 +26,7 @@ extension Command {
         // The system's generator is made for secrets.
         let token = (0..<32).map { _ in String(Int.random(in: 0..<16), radix: 16) }.joined()
         let url = "http://127.0.0.1:\(port)/_ui/#token=\(token)"
-        // A browser would inherit the signals that are held, so it starts first, and waits in the backlog.
+        // Its first request waits in the backlog.
         if !invocation.has("no-open") { openBrowser(at: url) }
         let signals = Signals(holding: [SIGINT, SIGTERM, SIGHUP])
         let server = try Server(
@@ -41,18 +41,10 @@ extension Command {
 /// Without a display, `xdg-open` would start a text browser in this terminal.
 private func openBrowser(at url: String) {
     guard ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"].contains(where: { ThisProcess.variable($0) != nil }) else { return }
-    var actions = posix_spawn_file_actions_t()
-    posix_spawn_file_actions_init(&actions)
-    defer { posix_spawn_file_actions_destroy(&actions) }
-    for descriptor: Int32 in 0...2 { posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0) }
-    // In a group of its own, the browser outlasts the Ctrl+C that ends this command.
-    var attributes = posix_spawnattr_t()
-    posix_spawnattr_init(&attributes)
-    defer { posix_spawnattr_destroy(&attributes) }
-    posix_spawnattr_setflags(&attributes, Int16(POSIX_SPAWN_SETPGROUP))
-    let words: [UnsafeMutablePointer<CChar>?] = [strdup("xdg-open"), strdup(url), nil]
-    defer { for word in words { free(word) } }
-    var child = pid_t()
-    let code = posix_spawnp(&child, "xdg-open", &actions, &attributes, words, environ)
-    if code != 0 { Console.warn("\(SystemError(code, "start a browser with xdg-open"))") }
+    do {
+        let nothing = try File(path: "/dev/null", flags: O_RDWR)
+        _ = try Program.start(["xdg-open", url], streams: [nothing, nothing, nothing], inOwnGroup: true)
+    } catch {
+        Console.warn("no browser was started: \(error)")
+    }
 }

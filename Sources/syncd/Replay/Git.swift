@@ -21,9 +21,13 @@ final class Git {
         output = reading
         // These would lead git to another repository than the one that was named.
         let environment = ThisProcess.environment.filter { !["GIT_DIR", "GIT_WORK_TREE"].contains($0.key) }
-        process = try Self.spawn(
-            ["git", "--literal-pathspecs", "-C", repository] + arguments,
-            environment: environment.map { "\($0.key)=\($0.value)" }, streams: [requests, writing, errors])
+        do {
+            process = try Program.start(
+                ["git", "--literal-pathspecs", "-C", repository] + arguments, environment: environment,
+                streams: [requests, writing, errors])
+        } catch {
+            throw CommandError(.failed, error.description, hint: "Install git.")
+        }
     }
 
     deinit { _ = try? finish() }
@@ -71,26 +75,5 @@ final class Git {
         try output.readNext(into: &piece)
         unread = piece.slice.array[...]
         return !unread.isEmpty
-    }
-
-    /// `streams` become its standard input, output and error.
-    private static func spawn(_ arguments: [String], environment: [String], streams: [File]) throws -> pid_t {
-        var actions = posix_spawn_file_actions_t()
-        posix_spawn_file_actions_init(&actions)
-        defer { posix_spawn_file_actions_destroy(&actions) }
-        for (number, file) in streams.enumerated() {
-            posix_spawn_file_actions_adddup2(&actions, file.descriptor, Int32(number))
-        }
-        let words: [UnsafeMutablePointer<CChar>?] = arguments.map { strdup($0) }
-        let variables: [UnsafeMutablePointer<CChar>?] = environment.map { strdup($0) }
-        defer { for text in words + variables { free(text) } }
-        var process: pid_t = 0
-        let status = withExtendedLifetime(streams) {
-            posix_spawnp(&process, arguments[0], &actions, nil, words + [nil], variables + [nil])
-        }
-        guard status == 0 else {
-            throw CommandError(.failed, SystemError(status, "run git").description, hint: "Install git.")
-        }
-        return process
     }
 }
