@@ -23,6 +23,11 @@ package struct Configuration: Sendable, Equatable {
 
     package var setup: Store.Setup { Store.Setup(model: model, feeds: feeds.map(\.policy), history: history) }
 
+    package func feed(named name: String) throws(Failure) -> Feed {
+        let found = try Scheduler.select([name], among: feeds.map(\.name))
+        return feeds.filter { found.contains($0.name) }[0]
+    }
+
     /// The path of the file to load. One that is named, by `explicit` or `$SYNCD_CONFIG`, need not exist.
     package static func locate(explicit: String?, environment: [String: String]) throws(ConfigurationErrors) -> String {
         func variable(_ name: String) -> String? { environment[name].flatMap { $0.isEmpty ? nil : $0 } }

@@ -2,6 +2,7 @@ import SyncEngine
 import SyncdJSONStream
 import SyncdLocalStore
 import SyncdModel
+import SyncdPosix
 
 /// The answer of `status --json` and `GET /_status`.
 package func statusJSON(of feeds: [FeedStatus], version: Version?) -> JSONLiteral {
@@ -9,6 +10,16 @@ package func statusJSON(of feeds: [FeedStatus], version: Version?) -> JSONLitera
 }
 
 extension FeedStatus {
+    /// How the feeds stand where no scheduler runs. `view` is nil before the first refresh.
+    package static func stored(_ feeds: [Feed], in view: StoreView?) throws -> [FeedStatus] {
+        let records = try view?.feedRecords() ?? []
+        return try feeds.map { feed in
+            var status = FeedStatus(feed: feed, record: records.first { $0.name == feed.name }, now: WallClock.now)
+            status.faults = try view?.faults(of: feed.policy) ?? status.faults
+            return status
+        }
+    }
+
     package var json: JSONLiteral {
         func moment(_ moment: Int64?) -> JSONLiteral { .text(moment.map(Timestamp.format)) }
         let doing: JSONLiteral =

@@ -81,13 +81,7 @@ package final class GuestRuntime: Sendable {
     }
 
     private func statuses() throws -> [FeedStatus] {
-        if let runtime { return runtime.statuses() }
-        let records = try reads.pool.read { try $0.view.feedRecords() }
-        return try configuration.feeds.map { feed in
-            var status = FeedStatus(feed: feed, record: records.first { $0.name == feed.name }, now: WallClock.now)
-            status.faults = try reads.pool.read { try $0.view.faults(of: feed.policy) }
-            return status
-        }
+        try runtime?.statuses() ?? reads.pool.read { try FeedStatus.stored(configuration.feeds, in: $0.view) }
     }
 
     /// Otherwise feeds are refreshed only on request.

@@ -4,8 +4,7 @@ import SyncdSQLite
 extension ModelMatch {
     /// Each column that the entity stores, with the former one that it continues.
     func columnSources(of entity: EntityShape) -> [(column: Column, source: Column?)] {
-        var seen: Set<Field> = []
-        let fields = new.layout.versionColumns(entity.index).map(\.field).filter { seen.insert($0).inserted }
+        let fields = new.layout.versionColumns(entity.index).map(\.field).withoutRepeats()
         return fields.flatMap { field -> [(column: Column, source: Column?)] in
             var former: [Column] = []
             if let owner = entities[entity.index], let source = source(of: field, in: entity.index) {

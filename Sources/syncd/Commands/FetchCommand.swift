@@ -69,10 +69,10 @@ struct FetchCommand {
     private let configuration: Configuration
 
     init(_ name: String, limit: String?, in configuration: Configuration) throws {
-        _ = try Scheduler.select([name], among: configuration.feeds.map(\.name))
-        guard let feed = configuration.feeds.first(where: { $0.name == name }),
-            let limit = limit.map({ Int($0) }) ?? Self.usualLimit, Self.limits.contains(limit)
-        else { throw CommandError.usage("--limit takes a whole number from 1 to \(Self.limits.upperBound)") }
+        let feed = try configuration.feed(named: name)
+        guard let limit = limit.map({ Int($0) }) ?? Self.usualLimit, Self.limits.contains(limit) else {
+            throw CommandError.usage("--limit takes a whole number from 1 to \(Self.limits.upperBound)")
+        }
         (self.feed, self.limit, self.configuration) = (feed, limit, configuration)
     }
 

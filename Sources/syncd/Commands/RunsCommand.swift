@@ -30,11 +30,7 @@ extension Command {
 
 /// The answer of `runs --json` and `GET /_runs`. Without `feeds`, it has those of all the known ones.
 func runsJSON(of feeds: [String], among known: [String], in store: StoreReader?) throws -> [UInt8] {
-    if let unknown = feeds.first(where: { !known.contains($0) }) {
-        let hint = nearestName(to: unknown, among: known).map { "Did you mean \($0)?" }
-        throw Failure(.noSuchFeed, "there is no feed named \(unknown)", hint: hint)
-    }
-    let wanted = Set(feeds.isEmpty ? known : feeds)
+    let wanted = Set(try Scheduler.select(feeds, among: known))
     var entries: [UInt8] = []
     try store?.read { view in
         try view.forEachRun(of: wanted.count == 1 ? wanted.first : nil) { run in

@@ -30,24 +30,17 @@ extension Command {
 extension FeedStatus {
     /// How the feeds stand where no daemon runs.
     static func stored(for configuration: Configuration) throws -> (feeds: [FeedStatus], version: Version?) {
-        let stored = try StoreReader.open(configuration.storePath)?.read { view in
-            let faults = try configuration.feeds.map { try view.faults(of: $0.policy) }
-            return (version: try view.header().version, records: try view.feedRecords(), faults: faults)
+        guard let store = try StoreReader.open(configuration.storePath) else {
+            return (try stored(configuration.feeds, in: nil), nil)
         }
-        let feeds = configuration.feeds.enumerated().map { index, feed in
-            var status = FeedStatus(
-                feed: feed, record: stored?.records.first { $0.name == feed.name }, now: WallClock.now)
-            status.faults = stored?.faults[index] ?? status.faults
-            return status
-        }
-        return (feeds, stored?.version)
+        return try store.read { (try stored(configuration.feeds, in: $0), try $0.header().version) }
     }
 }
 
 private func statusJSON(at destination: Destination) throws -> [UInt8] {
     let request = Request(route: ["_status"])
     if let daemon = try? destination.daemon() { return try daemon.body(of: request) }
-    let stored = try destination.configuration.map(FeedStatus.stored)
+    let stored = try destination.configuration.map(FeedStatus.stored(for:))
     return statusJSON(of: stored?.feeds ?? [], version: stored?.version).bytes
 }
 

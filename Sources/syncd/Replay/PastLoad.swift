@@ -13,10 +13,7 @@ struct PastLoad {
     /// It opens no store, so that a wrong command changes none.
     init(feed name: String, at destination: Destination) throws {
         guard let configuration = destination.configuration else { throw Self.daemonRuns }
-        _ = try Scheduler.select([name], among: configuration.feeds.map(\.name))
-        guard let feed = configuration.feeds.first(where: { $0.name == name }) else {
-            throw CommandError.usage("there is no feed \(name)")
-        }
+        let feed = try configuration.feed(named: name)
         guard !feed.policy.hasParts else {
             throw CommandError.usage("the feed \(name) has `for_each` or `windows`, so no one file can stand for it")
         }
