@@ -1,11 +1,8 @@
 import Glibc
-import SyncEngine
 import SyncdBytes
 import SyncdConfiguration
 import SyncdHTTPClient
-import SyncdHashing
 import SyncdJSONStream
-import SyncdLocalStore
 import SyncdPosix
 import SyncdQueryServer
 
@@ -84,14 +81,6 @@ struct DaemonClient: Responder, Sendable {
     /// Whether it has loaded this very model and these feeds.
     func runs(_ configuration: Configuration) throws -> Bool {
         try decode(String.self, from: Request(route: ["_setup"])) == configuration.digest
-    }
-}
-
-extension Configuration {
-    /// Equal for two files that declare the same model and ask for the same records.
-    var digest: String {
-        let parts = ["\(StoreView.fingerprint(of: model))"] + feeds.map { "\($0.name) \($0.policy.fingerprint)" }
-        return String(Digest.of(parts.joined(separator: "\n")), radix: 16)
     }
 }
 
