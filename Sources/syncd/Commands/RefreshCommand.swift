@@ -128,8 +128,7 @@ struct RefreshCommand {
         return try ProgressLine.show {
             try? daemon.decode(ProgressLine.Sample.self, from: progress, timeout: .seconds(1))
         } during: {
-            if wantsDiff { return try RefreshReport(packed: daemon.body(of: request)) }
-            return try daemon.decode(RefreshReport.self, from: request)
+            try RefreshReport(packed: daemon.body(of: request))
         }
     }
 }

@@ -33,8 +33,8 @@ extension RefreshReport {
         guard var report = JSONLiteral.decode(Self.self, from: Array(parts[0])) else {
             throw CommandError(.failed, "the daemon does not answer as syncd \(programVersion) does")
         }
-        report.diffs = Dictionary(zip(report.feeds.map(\.name), parts.dropFirst().map(Array.init))) { first, _ in first
-        }
+        let diffs = zip(report.feeds.map(\.name), parts.dropFirst().map(Array.init))
+        report.diffs = parts.count == 1 ? nil : Dictionary(diffs) { first, _ in first }
         self = report
     }
 
