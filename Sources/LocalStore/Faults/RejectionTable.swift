@@ -124,12 +124,7 @@ extension Problem {
     /// Says which record it is about. `key` is encoded, and nil if the record has none.
     package mutating func name(key: ByteSlice?, of entity: Int, in model: Model) {
         self.entity = model.entities[entity].name
-        self.key = key.map { key in
-            .object(
-                zip(model.keyColumns(of: entity), [Value](encoded: key)).map {
-                    JSONLiteral.Member(name: $0.name, value: $0.attribute.literal(for: $1.asNamed))
-                })
-        }
+        self.key = key.map { .key([Value](encoded: $0).map(\.asNamed), in: model.keyColumns(of: entity)) }
     }
 
     /// The body of a rejected record in a spool.

@@ -31,7 +31,7 @@ package struct RowChange: Sendable, Equatable {
         guard let row = after ?? before, before != after else { return nil }
         self.at = at
         operation = before == nil ? .insert : after == nil ? .delete : .update
-        key = .object(zip(columns.key, row).map { .init(name: $0.name, value: $0.attribute.literal(for: $1)) })
+        key = .key(row, in: columns.key)
         changes = zip(columns.tracked, columns.key.count...).compactMap { column, place in
             let values: [Value] = [before?[place] ?? .null, after?[place] ?? .null]
             guard values[0] != values[1] else { return nil }
@@ -43,5 +43,12 @@ package struct RowChange: Sendable, Equatable {
         .members([
             "at": at.map { .string($0) }, "op": .string(operation.rawValue), "key": key, "changes": .object(changes),
         ])
+    }
+}
+
+extension JSONLiteral {
+    /// An object of a key's columns. Values past those are passed over.
+    static func key(_ values: [Value], in columns: [Column]) -> JSONLiteral {
+        .object(zip(columns, values).map { Member(name: $0.name, value: $0.attribute.literal(for: $1)) })
     }
 }

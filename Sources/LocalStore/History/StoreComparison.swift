@@ -19,54 +19,76 @@ package final class StoreComparison {
 
     /// A line of JSON for each row that has changed since. The model must still be the same.
     package func lines() throws -> [UInt8] {
-        var lines: [UInt8] = []
-        try forEachChange { entity, change, cause in
-            let entry = JSONLiteral.members([
-                "entity": .string(entity), "op": .string(change.operation.rawValue), "key": change.key,
-                "changes": .object(change.changes), "cause": cause.map(JSONLiteral.string),
-            ])
-            lines += entry.bytes
-            lines.append(UInt8(ascii: "\n"))
-        }
-        return lines
-    }
-
-    private func forEachChange(_ body: (String, RowChange, String?) throws -> Void) throws {
         let after = try StoreView.open(path: path)
         try after.execute("BEGIN")
-        let layout = Layout(try StoreView(after).model())
-        let columns = layout.model.entities.indices.map { RowChange.Columns(of: $0, in: layout.model) }
-        let selects = columns.enumerated().map { entity, columns -> (byID: String, byKey: String) in
-            let select = "SELECT \(layout.names(columns.all).joined(separator: ",")) FROM \(layout.table(entity)) WHERE"
-            let key = layout.names(columns.key).joined(separator: ",")
-            return ("\(select) rowid = ?", "\(select) (\(key)) = (\(placeholders(columns.key.count)))")
-        }
+        let shape = Shape(Layout(try StoreView(after).model()))
+        let entities = shape.entities.map { EntityComparison(of: $0, layout: shape.layout) }
+        var lines: [UInt8] = []
         var page = ChangePage(changes: [], version: version, hasMore: true)
         while page.hasMore {
             guard
                 let next = try StoreView(after).changes(
-                    since: page.version, entities: nil, limit: Self.pageSize, layout: layout)
+                    since: page.version, entities: nil, limit: Self.pageSize, layout: shape.layout)
             else { throw Failure(.store, "the changes of the refresh are no longer known") }
             page = next
             for change in page.changes {
-                let entity = change.entity
-                var (new, key, cause): ([Value]?, [Value], String?) = (nil, [], nil)
-                switch change.operation {
-                case .upsert(let rowid):
-                    new = try Self.row(after.cached(selects[entity].byID), with: [.integer(rowid)])
-                    key = Array(new?.prefix(columns[entity].key.count) ?? [])
-                case .delete(let former, let reason):
-                    (key, cause) = (former, reason)
-                }
-                let old = try Self.row(before.cached(selects[entity].byKey), with: key)
-                guard let found = RowChange(from: old, to: new, columns: columns[entity]) else { continue }
-                try body(layout.model.entities[entity].name, found, cause)
+                guard let entry = try entities[change.entity].entry(for: change.operation, from: before, to: after)
+                else { continue }
+                lines += entry.bytes
+                lines.append(UInt8(ascii: "\n"))
             }
         }
+        return lines
+    }
+}
+
+private struct EntityComparison {
+    private typealias Row = (node: Int, values: [Value])
+
+    private let name: String
+    private let columns: RowChange.Columns
+    private let lists: [LinkComparison]
+    private let selectByNode: String
+    private let selectByKey: String
+
+    init(of entity: EntityShape, layout: Layout) {
+        (name, columns) = (entity.name, RowChange.Columns(of: entity.index, in: layout.model))
+        lists = entity.ends.compactMap { LinkComparison(of: $0, layout: layout) }
+        let (all, key) = (layout.names(columns.all), layout.names(columns.key))
+        let select = "SELECT rowid, \(all.joined(separator: ",")) FROM \(layout.table(entity.index)) WHERE"
+        selectByNode = "\(select) rowid = ?"
+        selectByKey = "\(select) (\(key.joined(separator: ","))) = (\(placeholders(key.count)))"
     }
 
-    private static func row(_ select: Statement, with values: [Value]) throws -> [Value]? {
+    /// Nil if the row reads the same.
+    func entry(for operation: ChangePage.Change.Operation, from before: Connection, to after: Connection) throws
+        -> JSONLiteral?
+    {
+        var (new, key, cause): (Row?, [Value], String?) = (nil, [], nil)
+        switch operation {
+        case .upsert(let rowid):
+            new = try Self.row(after.cached(selectByNode), with: [.integer(rowid)])
+            key = Array(new?.values.prefix(columns.key.count) ?? [])
+        case .delete(let former, let reason):
+            (key, cause) = (former, reason)
+        }
+        let old = try Self.row(before.cached(selectByKey), with: key)
+        let change = RowChange(from: old?.values, to: new?.values, columns: columns)
+        let links = try lists.compactMap { list in
+            try list.change(from: old?.node, in: before, to: new?.node, in: after).map {
+                JSONLiteral.Member(name: list.name, value: $0)
+            }
+        }
+        guard change != nil || !links.isEmpty else { return nil }
+        return .members([
+            "entity": .string(name), "op": .string((change?.operation ?? .update).rawValue),
+            "key": .key(key, in: columns.key), "changes": .object(change?.changes ?? []),
+            "links": links.isEmpty ? nil : .object(links), "cause": cause.map(JSONLiteral.string),
+        ])
+    }
+
+    private static func row(_ select: Statement, with values: [Value]) throws -> Row? {
         for (place, value) in values.enumerated() { select.bind(place + 1, stored: value) }
-        return try select.first { row in (0..<row.columnCount).map { Value(row.value($0)) } }
+        return try select.first { row in (row.int(0), (1..<row.columnCount).map { Value(row.value($0)) }) }
     }
 }

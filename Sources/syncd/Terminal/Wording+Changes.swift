@@ -2,25 +2,42 @@ import SyncdJSONStream
 
 extension Wording {
     private static let valueWidth = 80
+    private static let linkLimit = 10
 
     /// A `RowChange`'s JSON for people: `2025-01-08T12:00:00Z  oak  acres: 200 → 1,262`.
     static func line(forChange change: JSONLiteral) -> String {
-        func members(_ name: String) -> [JSONLiteral.Member] {
-            if case .object(let members)? = change[name] { members } else { [] }
-        }
         let operation = change["op"]?.scalarText
-        let changes = members("changes").compactMap { member -> String? in
+        var changes = members(of: change["changes"]).compactMap { member -> String? in
             guard case .array(let values) = member.value, values.count == 2 else { return nil }
             let shown = operation == "insert" ? [values[1]] : operation == "delete" ? [values[0]] : values
             return "\(member.name): \(shown.map(value).joined(separator: " → "))"
         }
+        changes += members(of: change["links"]).map { "\($0.name): \(links($0.value))" }
         let parts: [String?] = [
             change["at"]?.scalarText.map { $0.hasSuffix(".000000Z") ? "\($0.dropLast(8))Z" : $0 },
-            members("key").map { $0.value.scalarText ?? $0.value.description }.joined(separator: " "),
+            key(change["key"]),
             operation == "insert" ? "inserted" : operation == "delete" ? "deleted" : nil,
             changes.isEmpty ? nil : changes.joined(separator: "; "),
         ]
         return parts.compactMap(\.self).joined(separator: "  ")
+    }
+
+    private static func members(of object: JSONLiteral?) -> [JSONLiteral.Member] {
+        if case .object(let members)? = object { members } else { [] }
+    }
+
+    private static func key(_ key: JSONLiteral?) -> String {
+        members(of: key).map { $0.value.scalarText ?? $0.value.description }.joined(separator: " ")
+    }
+
+    /// Such as `added 7, 8, removed 3`.
+    private static func links(_ change: JSONLiteral) -> String {
+        let lists = ["added", "removed"].compactMap { verb -> String? in
+            guard case .array(let keys)? = change[verb], !keys.isEmpty else { return nil }
+            let more = keys.count > linkLimit ? " and \(keys.count - linkLimit) more" : ""
+            return "\(verb) \(keys.prefix(linkLimit).map(key).joined(separator: ", "))\(more)"
+        }
+        return (lists + (change["reordered"] == .boolean(true) ? ["reordered"] : [])).joined(separator: ", ")
     }
 
     private static func value(_ value: JSONLiteral) -> String {
