@@ -1,5 +1,5 @@
 enum Help {
-    static let purpose = "mirror JSON feeds into SQLite, and serve them on a Unix socket"
+    static let purpose = "mirror read-only feeds into SQLite, and serve them on a Unix socket"
 
     static let configurationSearch = """
         The configuration is the file that --config names, else $SYNCD_CONFIG, ./syncd.yaml, \
