@@ -27,7 +27,8 @@ final class Region {
     var unsettled: [Row] = []
     /// Where the references through each alias now point, if that has been decided.
     @exclusivity(unchecked) var pointers: [Int: Int] = [:]
-    @exclusivity(unchecked) private var rows: [Int: Row] = [:]
+    private let rows = NodeMap<Row?>(blank: nil)
+    @exclusivity(unchecked) private var rowCount = 0
 
     private var found: [Int: [[Value]: Row]] = [:]
     @exclusivity(unchecked) private var isStated: [Bool?]
@@ -44,6 +45,7 @@ final class Region {
             let node = try graph.nodes.load(id)
             let row = Row(node, entity: shape.entities[node.entity], isNew: graph.journal.isNew(id))
             rows[id] = row
+            rowCount += 1
             for index in row.claims.indices where try graph.isOwnParent(node, of: row.claims[index].feed) {
                 row.claims[index].flags.insert(.onOwnParent)
             }
@@ -96,7 +98,7 @@ final class Region {
 
     /// At least `count` of them, if there are so many.
     func storedLinks(to row: Row, at end: End, count: Int = .max) throws -> [Link] {
-        if isStated[end.id] == nil, rows.count > graph.state.nextNode / Self.largeShare {
+        if isStated[end.id] == nil, rowCount > graph.state.nextNode / Self.largeShare {
             isStated[end.id] = try graph.links(end).isStated()
         }
         guard isStated[end.id] != false, let place = row.entity.incoming.firstIndex(where: { $0 === end }) else {

@@ -20,8 +20,13 @@ package struct ViewCheck {
         var tables: Set<String> = []
         let rows: Statement
         do {
-            try check(view) { tables.insert($0.lowercased()) }
-            rows = try connection.prepare("SELECT * FROM \(quoted(view.name))")
+            // SQLite writes out the views that one reads, which can double its size with each.
+            rows = try Heap.limited(toBytes: Snapshot.sqlMemoryLimit) {
+                try check(view) { tables.insert($0.lowercased()) }
+                return try connection.prepare("SELECT * FROM \(quoted(view.name))")
+            }
+        } catch let error as SQLiteError where error.isOutOfMemory {
+            throw Failure(.tooComplex, "needs more than \(Snapshot.sqlMemoryLimit >> 20) MiB of memory to compile")
         } catch let error as SQLiteError {
             throw Failure(.badSQL, "is refused by SQLite: \(error.message)", hint: hint(for: error.message))
         } catch {
