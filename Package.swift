@@ -142,9 +142,9 @@ if Context.environment["SYNCD_FUZZ"] != nil {
         .executableTarget(
             name: "Fuzz",
             dependencies: modules([
-                "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "QueryServer",
-                "SyncEngine",
+                "Bytes", "Configuration", "Hashing", "HTTPClient", "JSONStream", "LocalStore", "Model", "Posix",
+                "QueryServer", "SyncEngine",
             ]),
-            path: "Tests/Fuzz", exclude: ["Seeds", "leaks.supp"],
+            path: "Tests/Fuzz", exclude: ["Seeds"],
             swiftSettings: [.unsafeFlags(["-parse-as-library"])]))
 }

@@ -1,8 +1,10 @@
 import Foundation
+import SyncdConfiguration
 
 /// What `scripts/fuzz` can run. One program holds them all, and `$SYNCD_FUZZ` picks one.
 enum FuzzTarget: String {
     case json, mapper, csv, xml, nan, path, timestamp, grammar, gate, link, configuration, placeholders
+    case conditions, resume, tokens
 
     static let chosen = FuzzTarget(rawValue: ProcessInfo.processInfo.environment["SYNCD_FUZZ"] ?? "")
 
@@ -20,6 +22,9 @@ enum FuzzTarget: String {
         case .configuration where input.firstRange(of: Array("include".utf8)) != nil: break
         case .configuration: fuzzConfiguration(input)
         case .placeholders: fuzzPlaceholders(input)
+        case .conditions: fuzzConditions(input)
+        case .resume: try fuzzResume(input)
+        case .tokens: try fuzzTokens(input)
         }
     }
 }
@@ -33,6 +38,16 @@ public func fuzzOneInput(_ start: UnsafePointer<UInt8>?, _ count: Int) -> Int32 
         check(false, "\(error)")
     }
     return 0
+}
+
+@_silgen_name("__lsan_disable") private func stopNotingAllocations()
+@_silgen_name("__lsan_enable") private func resumeNotingAllocations()
+
+/// One that lives to the end. Swift keeps an enum's tag in its pointers, which LeakSanitizer then takes for lost.
+func lastingConfiguration(_ text: String) -> Result<Configuration, any Error> {
+    stopNotingAllocations()
+    defer { resumeNotingAllocations() }
+    return Result { try Configuration.parse(Array(text.utf8), path: "syncd.yaml") }
 }
 
 /// Unlike `precondition`, this shows its message in a release build.

@@ -8,49 +8,47 @@ import SyncdLocalStore
 import SyncdModel
 
 /// Its feeds use every option of mapping, on short names that the fuzzer soon finds.
-let sampleConfiguration = Result {
-    let text = """
-        entities:
-          a:
-            key: id
-            unique: [t]
-            search: [t]
-            expire: {attribute: w, after: 30d}
-            attributes: {id: integer, t: text, r: real, f: boolean, w: timestamp, d: date, j: json,
-                         e: {type: enum, values: [x, É]}}
-            relationships:
-              b: {to: b, many: true, inverse: a, delete: cascade, min: 2, max: 3}
-              p: {to: a, inverse: k}
-              k: {to: a, many: true, ordered: true}
-          b:
-            key: [a, c]
-            attributes: {n: {type: text, required: true}}
-            relationships: {a: {to: a}, c: {to: c}}
-          c: {key: id, attributes: {id: text, j: json}}
-        feeds:
-          plain: {url: feed.json, entity: a}
-          lines: {url: feed.json, entity: a, format: ndjson, deleted: x, error: y, on_reject: fail}
-          columns: {url: feed.json, entity: a, records: d, columns: true, on_reject: clear, encoding: latin1}
-          loads:
-            url: http://localhost/
-            error: "y[*].t"
-            null_is_empty: true
-            incremental: {cursor: w, param: since}
-            load:
-              - {entity: c, records: "d.*", map: {id: $key, j: "k[*].*"}, where: {t: {not: [1, x]}}}
-              - entity: a
-                records: "d[*].k"
-                map:
-                  t: $parent.t
-                  r: {thousands: ".", decimal: ",", nulls: ["-"]}
-                  w: {format: epoch_ms}
-                  j: {split: ", ", trim: true}
-                  p: {by: t, create: false}
-                  k: {split: ";", create: true}
-                  b: {path: "b.*", map: {n: $parent.t, c: {path: ., map: {id: $key, j: $index}}}}
-        """
-    return try Configuration.parse(Array(text.utf8), path: "syncd.yaml")
-}
+let sampleConfiguration = lastingConfiguration(
+    """
+    entities:
+      a:
+        key: id
+        unique: [t]
+        search: [t]
+        expire: {attribute: w, after: 30d}
+        attributes: {id: integer, t: text, r: real, f: boolean, w: timestamp, d: date, j: json,
+                     e: {type: enum, values: [x, É]}}
+        relationships:
+          b: {to: b, many: true, inverse: a, delete: cascade, min: 2, max: 3}
+          p: {to: a, inverse: k}
+          k: {to: a, many: true, ordered: true}
+      b:
+        key: [a, c]
+        attributes: {n: {type: text, required: true}}
+        relationships: {a: {to: a}, c: {to: c}}
+      c: {key: id, attributes: {id: text, j: json}}
+    feeds:
+      plain: {url: feed.json, entity: a}
+      lines: {url: feed.json, entity: a, format: ndjson, deleted: x, error: y, on_reject: fail}
+      columns: {url: feed.json, entity: a, records: d, columns: true, on_reject: clear, encoding: latin1}
+      loads:
+        url: http://localhost/
+        error: "y[*].t"
+        null_is_empty: true
+        incremental: {cursor: w, param: since}
+        load:
+          - {entity: c, records: "d.*", map: {id: $key, j: "k[*].*"}, where: {t: {not: [1, x]}}}
+          - entity: a
+            records: "d[*].k"
+            map:
+              t: $parent.t
+              r: {thousands: ".", decimal: ",", nulls: ["-"]}
+              w: {format: epoch_ms}
+              j: {split: ", ", trim: true}
+              p: {by: t, create: false}
+              k: {split: ";", create: true}
+              b: {path: "b.*", map: {n: $parent.t, c: {path: ., map: {id: $key, j: $index}}}}
+    """)
 
 private let spoolDirectory = NSTemporaryDirectory()
 
