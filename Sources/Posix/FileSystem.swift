@@ -62,15 +62,22 @@ package enum FileSystem {
         return String(decoding: template.dropLast().map(UInt8.init(bitPattern:)), as: UTF8.self)
     }
 
+    /// With `.` and `..`. Empty if it cannot be read.
+    package static func names(in directory: String) -> [String] {
+        guard let listing = opendir(directory) else { return [] }
+        defer { closedir(listing) }
+        var names: [String] = []
+        while let entry = readdir(listing) {
+            // An entry is only as long as its name, so `d_name` must not be read whole.
+            let start = UnsafeRawPointer(entry) + (MemoryLayout<dirent>.offset(of: \.d_name) ?? 0)
+            names.append(String(cString: start.assumingMemoryBound(to: CChar.self)))
+        }
+        return names
+    }
+
     /// Removes a temporary directory with the files in it, as far as it can.
     package static func removeDirectory(_ directory: String) {
-        guard let listing = opendir(directory) else { return }
-        while let entry = readdir(listing) {
-            withUnsafeBytes(of: &entry.pointee.d_name) { name in
-                _ = unlinkat(dirfd(listing), String(decoding: name.prefix { $0 != 0 }, as: UTF8.self), 0)
-            }
-        }
-        closedir(listing)
+        for name in names(in: directory) { unlink("\(directory)/\(name)") }
         rmdir(directory)
     }
 }

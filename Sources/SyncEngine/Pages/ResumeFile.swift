@@ -57,13 +57,9 @@ final class ResumeFile {
     /// Removes the files of all other feeds.
     static func removeAll(store: String, but feeds: [String]) {
         let folder = FileSystem.directory(of: store)
-        guard let directory = opendir(folder) else { return }
-        defer { closedir(directory) }
         let prefix = FileSystem.name(of: store) + ".resume-"
         let wanted = Set(feeds.map { FileSystem.name(of: path(store: store, feed: $0)) })
-        while let entry = readdir(directory) {
-            let start = UnsafeRawPointer(entry) + (MemoryLayout<dirent>.offset(of: \.d_name) ?? 0)
-            let name = String(cString: start.assumingMemoryBound(to: CChar.self))
+        for name in FileSystem.names(in: folder) {
             guard name.hasPrefix(prefix), UInt64(name.dropFirst(prefix.count), radix: 16) != nil else { continue }
             if !wanted.contains(name) { unlink("\(folder)/\(name)") }
         }
