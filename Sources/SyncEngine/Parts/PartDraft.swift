@@ -2,38 +2,6 @@ import SyncdBytes
 import SyncdLocalStore
 import SyncdModel
 
-/// What the passes of one refresh work with, all on one thread.
-final class FetchTools {
-    let plan: FetchPlan
-    let context: FetchContext
-    let mapper: PageMapper
-    let judge: ResponseJudge
-    let requester: Requester
-    /// It has the pages that a 304 stands for.
-    let store: Store?
-    let resumeFile: ResumeFile?
-    /// How many more records are wanted, if not all are.
-    var recordsWanted: Int?
-
-    init(plan: FetchPlan, context: FetchContext, store: Store?, resumeFile: ResumeFile?, recordsWanted: Int?) {
-        (self.plan, self.context, self.store, self.resumeFile) = (plan, context, store, resumeFile)
-        self.recordsWanted = recordsWanted
-        let (feed, cancellation) = (plan.feed, context.cancellation)
-        mapper = PageMapper(
-            feed: feed, model: plan.model, now: plan.now, wanted: feed.pagination.wantedPaths,
-            cancellation: cancellation)
-        mapper.redactor = context.redactor
-        judge = ResponseJudge(
-            feed: feed, model: plan.model, now: plan.now, directory: context.directory, cancellation: cancellation)
-        requester = Requester(
-            context, concurrency: recordsWanted == nil ? feed.concurrency ?? Feed.usualConcurrency : 1)
-    }
-
-    var readsAhead: Bool { recordsWanted == nil }
-
-    func hasEnough(_ accepted: Int) -> Bool { accepted >= recordsWanted ?? .max }
-}
-
 /// One part while it is fetched, with a spool of its own.
 final class PartDraft {
     let due: DuePart

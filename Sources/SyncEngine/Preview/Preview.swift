@@ -64,23 +64,3 @@ package struct Preview {
         }
     }
 }
-
-extension FetchTools {
-    /// Of the first part for which a request can be made.
-    func firstBody(of due: DueParts) throws -> any ByteSource {
-        for rank in 0..<due.count {
-            var request = plan.firstRequest(for: try due.part(rank), now: plan.now)
-            do {
-                if case .file(let template) = plan.feed.request.location {
-                    request.bindings.bind(context.credentials.secrets.current.values)
-                    return try LocalFile(path: Address(template, bindings: request.bindings).file()).contents(context)
-                }
-                try CursorPass(plan.feed, stored: [], subject: nil, now: plan.now).apply(to: &request)
-                return try requester.get(Pager(plan.feed.pagination, first: request).request).body
-            } catch let failure as Failure where failure.code == .parentSkipped {
-                continue
-            }
-        }
-        throw Failure(.source, "the feed has no parent to make a request for", hint: "Refresh the feed that fills it.")
-    }
-}
