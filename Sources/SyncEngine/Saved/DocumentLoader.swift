@@ -40,7 +40,7 @@ package struct DocumentLoader {
                 error, rejection?.records ?? 0, rejection?.problems ?? []
             )
         }
-        report.seconds = Double((ThisProcess.uptime - start).microseconds / 1000) / 1000
+        report.take(time: ThisProcess.uptime - start)
         return report
     }
 

@@ -57,6 +57,8 @@ package struct FeedReport: Sendable, Equatable {
         return failure
     }
 
+    mutating func take(time: Duration) { seconds = Double(time.microseconds / 1000) / 1000 }
+
     /// Adds what a merge did. With `recurse` there is one for each round.
     mutating func take(_ result: MergeResult) {
         for (name, counts) in result.entities where counts != Counts() {

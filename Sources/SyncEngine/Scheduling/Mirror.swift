@@ -68,7 +68,7 @@ package final class Mirror: Refresher {
                 guard [.modelChanged, .cancelled].contains(error.code), !order.cancellation.isCancelled else { break }
             }
         }
-        report.seconds = Double((ThisProcess.uptime - start).microseconds / 1000) / 1000
+        report.take(time: ThisProcess.uptime - start)
         report.askedPause = state.withLock { $0.memories[order.feed]?.askedPause } ?? .zero
         if let policy = state.withLock({ $0.feeds[order.feed]?.policy }) {
             report.add(lasting: (try? store.warnings(of: policy)) ?? [])
