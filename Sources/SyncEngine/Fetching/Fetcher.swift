@@ -50,8 +50,8 @@ package final class Fetcher {
 
     /// Of all its rounds so far.
     package private(set) var counts = FeedReport.Parts()
-    /// What the report has to say of a round that failed for its records or its parts.
-    package private(set) var rejection: RejectedRefresh?
+    /// The spool of a round that failed for its records or its parts.
+    private(set) var rejected: Spool?
     /// The ids of the parts that a round has asked for in vain, if it failed.
     private(set) var triedInVain: [[UInt8]] = []
     private let order: FetchOrder
@@ -111,9 +111,9 @@ package final class Fetcher {
         } catch {
             if !order.cancellation.isCancelled { context.memory.noteFailure() }
             triedInVain = harvester.triedInVain
-            guard var rejection = error as? RejectedRefresh else { throw context.failure(from: error) }
-            rejection.problems = rejection.problems.map(context.redactor.redact)
-            self.rejection = rejection
+            guard let rejection = error as? RejectedRefresh else { throw context.failure(from: error) }
+            rejection.spool.problems = rejection.spool.problems.map(context.redactor.redact)
+            rejected = rejection.spool
             throw context.failure(from: rejection.failure)
         }
     }

@@ -12,16 +12,9 @@ package struct Harvest: Sendable {
 }
 
 /// A refresh that rejected records or failed parts have ended before its merge.
-package struct RejectedRefresh: Error {
-    var failure: Failure
-    let records: Int
-    var problems: [Problem]
+struct RejectedRefresh: Error {
+    let failure: Failure
     let spool: Spool
-
-    init(_ failure: Failure, in spool: Spool) {
-        (self.failure, records, problems) = (failure, spool.rejected, spool.problems)
-        self.spool = spool
-    }
 }
 
 /// How far a refresh has come.

@@ -104,7 +104,8 @@ final class Gathering {
         let isFatal = [.cancelled, .diskFull, .store, .modelChanged, .maxBytes].contains(cause.code)
         guard keepsGoing, tools.plan.feed.hasParts, !isFatal else {
             if due.total > 1, !isFatal { failure.addHint("With `on_error: keep`, the other parts would be stored.") }
-            throw failure.code == .rejected ? RejectedRefresh(failure, in: draft.spool) as any Error : failure
+            throw failure.code == .rejected
+                ? RejectedRefresh(failure: failure, spool: draft.spool) as any Error : failure
         }
         harvester.fail(draft.due, with: failure, wasTried: wasTried)
         generalFailures = isGeneral ? generalFailures + 1 : 0

@@ -94,9 +94,9 @@ final class Harvester {
         spool.problems = (failures.all + problems.all).prefix(Problem.reportLimit).map(redactor.redact)
         if var failure = firstFailure, counts.failed == counts.total {
             if counts.total > 1 { failure.message = "all \(counts.total) parts failed; \(failure.message)" }
-            throw RejectedRefresh(failure, in: spool)
+            throw RejectedRefresh(failure: failure, spool: spool)
         }
-        if rejected > 0, accepted == 0, !hasUnread { throw RejectedRefresh(rejection, in: spool) }
+        if rejected > 0, accepted == 0, !hasUnread { throw RejectedRefresh(failure: rejection, spool: spool) }
         try spool.sortParts(by: ranks)
         spool.findings = findings
         let usage = tools.mapper.usage

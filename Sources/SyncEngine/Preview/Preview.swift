@@ -38,7 +38,7 @@ package struct Preview {
             return (try SpooledRows(entity: entity, model: model).first(limit, in: harvest.spool, of: columns), report)
         } catch {
             report.error = error as? Failure ?? Failure(.store, "\(error)")
-            report.problems = fetcher?.rejection?.problems ?? []
+            report.problems = fetcher?.rejected?.problems ?? []
             return ([], report)
         }
     }

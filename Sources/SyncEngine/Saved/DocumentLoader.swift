@@ -22,23 +22,17 @@ package struct DocumentLoader {
         var order = FetchOrder(now: now)
         order.isForced = true
         let resources = FetchResources(directory: FileSystem.directory(of: store.path), environment: [:])
-        var rejection: RejectedRefresh?
+        var spool: Spool?
         do throws(Failure) {
             let fetcher = try Fetcher(feed: feed(reading: path), model: model, order: order, resources: resources)
-            defer { rejection = rejection ?? fetcher.rejection }
+            defer { spool = spool ?? fetcher.rejected }
             let (basis, due) = try store.survey(feed.policy, model: model) { try ($0.basis, fetcher.dueParts(in: $0)) }
             let harvest = try fetcher.fetch(due)
             (report.pages, report.bytes, report.warnings) = (harvest.pages, harvest.bytes, harvest.warnings)
-            do throws(Failure) {
-                report.take(try store.merge(harvest.spool, basis: basis, now: now, force: force, saved: document))
-            } catch {
-                rejection = RejectedRefresh(error, in: harvest.spool)
-                throw error
-            }
+            spool = harvest.spool
+            report.take(try store.merge(harvest.spool, basis: basis, now: now, force: force, saved: document))
         } catch {
-            (report.error, report.rejected, report.problems) = (
-                error, rejection?.records ?? 0, rejection?.problems ?? []
-            )
+            (report.error, report.rejected, report.problems) = (error, spool?.rejected ?? 0, spool?.problems ?? [])
         }
         report.take(time: ThisProcess.uptime - start)
         return report

@@ -30,9 +30,9 @@ struct Refresh {
         do throws(Failure) {
             while try !runRound(fetcher, basis: basis, into: &report) {}
         } catch {
-            if let rejection = fetcher.rejection {
-                (report.rejected, report.problems) = (rejection.records, rejection.problems)
-                if error.code == .rejected { try? store.noteRejections(in: rejection.spool, basis: basis) }
+            if let spool = fetcher.rejected {
+                (report.rejected, report.problems) = (spool.rejected, spool.problems)
+                if error.code == .rejected { try? store.noteRejections(in: spool, basis: basis) }
             }
             // Else the same parts would go first again, and the others never have their turn.
             try? store.noteTried(fetcher.triedInVain, basis: basis, at: order.began)

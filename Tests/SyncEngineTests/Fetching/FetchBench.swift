@@ -1,10 +1,10 @@
-import SyncEngine
 import SyncdBytes
 import SyncdConfiguration
 import SyncdModel
 import SyncdPosix
 import SyncdTestSupport
 
+@testable import SyncEngine
 @testable import SyncdLocalStore
 
 typealias Reply = LoopbackServer.Reply
@@ -41,10 +41,14 @@ final class FetchBench {
     let memory = FetchMemory()
     var tokens: TokenCache
     var url = "UP/items"
+    var entity = "item"
     var options: String
     var environment: [String: String] = [:]
     var recordLimit: Int?
     var observer: FetchObserver?
+    var progress: @Sendable (Progress) -> Void = { _ in }
+    /// That of the last pass.
+    private(set) var fetcher: Fetcher?
     var parents: [Parent] = []
     var checkpoints: [[UInt8]: Checkpoint] = [:]
     /// 2025-06-15T15:06:40Z
@@ -83,7 +87,7 @@ final class FetchBench {
               item: {key: id, attributes: {id: integer, owner: text}}
               repo: {key: id, attributes: {id: integer, name: text, archived: boolean}}
             feeds:
-              items: {url: "\(url)", entity: item, records: data, \(retries) \(options)}
+              items: {url: "\(url)", entity: \(entity), records: data, \(retries) \(options)}
               repos: {url: UP/repos, entity: repo}
             """
         let configuration = try Configuration.parse(
@@ -92,10 +96,12 @@ final class FetchBench {
         (order.isForced, order.cancellation, order.recordLimit, order.observer) = (
             force, cancellation, recordLimit, observer
         )
+        order.progress = progress
         let fetcher = try Fetcher(
             feed: configuration.feeds[0], model: configuration.model, order: order,
             resources: FetchResources(directory: directory.path, environment: environment, tokens: tokens),
             memory: memory)
+        self.fetcher = fetcher
         let ledger = Ledger(parents: parents, checkpoints: Array(checkpoints))
         var fetched = Fetched(harvest: try fetcher.fetch(fetcher.dueParts(in: ledger)))
         var reader = SpoolReader(fetched.harvest.spool)

@@ -56,6 +56,16 @@ struct SecretTests {
         #expect(!said[0].contains("\u{1b}") && fetched.parts[0].checkpoint == .init())
     }
 
+    @Test func whatTheStoreIsToldOfARecordThatFailsTheRefreshHoldsNone() throws {
+        let bench = try FetchBench("on_reject: fail, query: {k: {env: KEY}}") {
+            .json(#"{"data":[{"id":1,"archived":"\#($0.query["k"] ?? "")"}]}"#)
+        }
+        (bench.entity, bench.environment["KEY"]) = ("repo", "hunter2")
+        #expect(try bench.failure()?.code == .rejected)
+        let problem = try #require(bench.fetcher?.rejected?.problems.first)
+        #expect(problem.key != nil && problem.message.contains("[secret]") && !problem.message.contains("hunter2"))
+    }
+
     @Test func aShortSecretIsHiddenOnlyAsAWord() {
         let redactor = Redactor()
         for secret in ["at", "Bearer abcdefgh"] { redactor.add(secret) }
