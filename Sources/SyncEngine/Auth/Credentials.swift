@@ -25,10 +25,10 @@ struct Credentials: Sendable {
         }
 
         /// Takes what the answer to an authorized request shows of new secrets.
-        func note(_ head: HTTPHead, redactor: Redactor) {
+        func note(_ head: HTTPHead, to request: HTTPRequest, redactor: Redactor) {
             if let sent = head.sentAuthorization { redactor.add(sent) }
             redactor.add(head.cookies)
-            token?.update(cookies: head.cookies)
+            token?.update(cookies: head.cookies, from: request.cookies ?? [])
         }
     }
 

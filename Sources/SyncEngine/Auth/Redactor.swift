@@ -9,22 +9,33 @@ final class Redactor: Sendable {
     /// A message may quote a value cut short, so a secret's first bytes are hidden too, from this many on.
     private static let tellingLength = 6
     private static let mask = Array("[secret]".utf8)
+    /// Many servers replace a cookie with each answer, and each value that is known makes every search longer.
+    static let formerCookieLimit = 256
 
-    private let secrets = Monitor<[[UInt8]]>([])
+    private let secrets = Monitor((lasting: [[UInt8]](), cookies: [[UInt8]]()))
+
+    private var known: [[UInt8]] { secrets.withLock { $0.lasting + $0.cookies } }
 
     func add(_ secret: String) {
         // Of "Bearer abc", a server would echo "abc", and "Bearer" is no secret.
         let words = secret.split(separator: " ", maxSplits: 1)
         let hasScheme = words.count == 2 && ["bearer", "basic", "token"].contains(words[0].lowercased())
         let bytes = Array((hasScheme ? words[1] : secret[...]).utf8)
-        secrets.withLock { if !bytes.isEmpty, !$0.contains(bytes) { $0.append(bytes) } }
+        secrets.withLock { if !bytes.isEmpty, !$0.lasting.contains(bytes) { $0.lasting.append(bytes) } }
     }
 
-    /// A value such as `1` or `en` is a preference, and hiding it would spoil every message.
-    func add(_ cookies: [HTTPCookie]) { for cookie in cookies where cookie.value.utf8.count > 3 { add(cookie.value) } }
+    /// Takes all the cookies of a session, as they are now.
+    func add(_ cookies: [HTTPCookie]) {
+        // A value such as `1` or `en` is a preference, and hiding it would spoil every message.
+        let values = cookies.map { Array($0.value.utf8) }.filter { $0.count > 3 }
+        guard !values.isEmpty else { return }
+        secrets.withLock {
+            $0.cookies = $0.cookies.filter { !values.contains($0) }.suffix(Self.formerCookieLimit) + values
+        }
+    }
 
     func redact(_ text: String) -> String {
-        let (known, bytes) = (secrets.withLock { $0 }, Array(text.utf8))
+        let (known, bytes) = (known, Array(text.utf8))
         guard !known.isEmpty else { return text }
         var result: [UInt8] = []
         var index = 0
@@ -55,7 +66,7 @@ final class Redactor: Sendable {
 
     /// Passes on a body piece by piece. It hides only whole secrets, and none so short that it could be there by chance.
     func read(_ body: any ByteSource, _ consume: (ByteSlice) throws -> Void) throws {
-        let known = secrets.withLock { $0 }.filter { $0.count > 3 }
+        let known = known.filter { $0.count > 3 }
         // A secret that begins in a piece ends within this, however it is escaped.
         let (size, overlap) = (1 << 20, 6 * (known.map(\.count).max() ?? 0))
         let starts = known.map { $0[0] } + Array("%\\+".utf8)
@@ -81,7 +92,7 @@ final class Redactor: Sendable {
     /// Whether a whole secret is in `text`, other than one so short that it could be there by chance.
     func findsSecret(in text: String) -> Bool {
         let bytes = Array(text.utf8)
-        return secrets.withLock { $0 }.contains { secret in
+        return known.contains { secret in
             secret.count >= Self.tellingLength
                 && bytes.indices.contains { Self.match(secret, in: bytes, at: $0).matched == secret.count }
         }
@@ -97,6 +108,7 @@ final class Redactor: Sendable {
 
     /// How many bytes of `secret` stand at `start`. A secret may itself hold what looks like an escape, such as `%25`.
     private static func match(_ secret: [UInt8], in text: [UInt8], at start: Int) -> (matched: Int, end: Int) {
+        guard text[start] == secret[0] || "%\\+".utf8.contains(text[start]) else { return (0, start) }
         let plain = zip(secret, text[start...]).prefix { $0 == $1 }.count
         let escaped = matchEscaped(secret, in: text, at: start)
         return plain > escaped.matched ? (plain, start + plain) : escaped

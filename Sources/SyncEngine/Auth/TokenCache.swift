@@ -26,8 +26,11 @@ final class Token: Sendable {
 
     var cookies: [HTTPCookie]? { state.withLock { $0.cookies } }
 
-    /// A server may renew a session with any answer.
-    func update(cookies: [HTTPCookie]) { state.withLock { if $0.cookies != nil { $0.cookies = cookies } } }
+    /// A server may renew a session with any answer. Answers overtake each other, so only what one has changed counts.
+    func update(cookies new: [HTTPCookie], from old: [HTTPCookie]) {
+        let (added, removed) = (new.filter { !old.contains($0) }, old.filter { !new.contains($0) })
+        state.withLock { $0.cookies = $0.cookies.map { $0.filter { !(added + removed).contains($0) } + added } }
+    }
 
     func spend() { state.withLock { $0.isSpent = true } }
 }

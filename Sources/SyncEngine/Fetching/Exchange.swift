@@ -54,7 +54,7 @@ final class Exchange {
     /// Afterwards it has an outcome, or else a next request.
     func take(_ transfer: Transfer) {
         do {
-            try take(try transfer.outcome.get(), sent: transfer.sent)
+            try take(try transfer.outcome.get(), of: transfer)
         } catch let broken as BrokenTransfer {
             retry(after: broken.failure, wait: Retry.backOff(afterAttempt: attempts))
         } catch {
@@ -72,11 +72,11 @@ final class Exchange {
         return Attempt(grant: grant, first: request.url, route: Route(request, grant: grant, context: context))
     }
 
-    private func take(_ download: Download, sent: Duration) throws {
+    private func take(_ download: Download, of transfer: Transfer) throws {
         guard var current = attempt.take() else { return }
         var download = download
         (status, download.isFromOwnOrigin) = (download.head.status, current.route.isAtOwnOrigin)
-        if try current.route.advance(after: &download.head) {
+        if try current.route.advance(after: &download.head, to: transfer.request) {
             guard current.redirects < Self.redirectLimit else {
                 throw Failure(.redirect, "\(current.first.shown) redirects more than \(Self.redirectLimit) times")
             }
@@ -88,7 +88,7 @@ final class Exchange {
             hasRenewed = true
             context.observer?(.retry(reason: "the credentials were refused, and are renewed", wait: .zero))
         } else {
-            try settle(download, sent: sent)
+            try settle(download, sent: transfer.sent)
         }
     }
 

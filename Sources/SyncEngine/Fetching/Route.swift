@@ -48,9 +48,9 @@ struct Route {
     }
 
     /// Gives whether the answer redirects, and then `outgoing` is the next request. `head` gets the login's cookies.
-    mutating func advance(after head: inout HTTPHead) throws(Failure) -> Bool {
+    mutating func advance(after head: inout HTTPHead, to sent: HTTPRequest) throws(Failure) -> Bool {
         if isAtOwnOrigin {
-            grant.note(head, redactor: context.redactor)
+            grant.note(head, to: sent, redactor: context.redactor)
             if cookies != nil { cookies = head.cookies }
         }
         head.cookies = cookies ?? []

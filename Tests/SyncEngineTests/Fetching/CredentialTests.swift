@@ -124,6 +124,26 @@ struct CredentialTests {
             ])
     }
 
+    @Test func aLateAnswerDoesNotBringBackTheCookieThatAnotherHasReplaced() throws {
+        let isRenewed = Monitor(false)
+        let bench = try FetchBench("for_each: repo, auth: {login: {url: UP/login, form: {user: me}}}") { request in
+            switch request.path {
+            case "/login": return .json("{}", headers: ["Set-Cookie": "sid=first-one"])
+            case "/quick": return .items([1], headers: ["Set-Cookie": "sid=second-one"])
+            default:
+                _ = isRenewed.wait(timeout: .seconds(60)) { $0 ? () : nil }
+                return .items([2])
+            }
+        }
+        bench.url = "UP/{name}"
+        bench.observer = { event in if "\(event)".contains("/quick") { isRenewed.update { $0 = true } } }
+        for names in [["slow", "quick"], ["later"]] {
+            bench.setParents(names)
+            try bench.fetch()
+        }
+        #expect(bench.server.requests.last?.headers["cookie"] == "sid=second-one")
+    }
+
     @Test func a401NamesTheSchemeAndNotTheHeaderThatWasSent() throws {
         let challenge = ["WWW-Authenticate": #"Digest realm="a, b", nonce="c", Negotiate"#]
         let bench = try FetchBench("auth: {basic: {user: {env: KEY}}}") {

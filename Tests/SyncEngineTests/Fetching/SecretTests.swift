@@ -5,6 +5,7 @@ import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine
+@testable import SyncdHTTPClient
 
 struct SecretTests {
     static let secret = "hunter2/a b+c"
@@ -64,6 +65,15 @@ struct SecretTests {
         #expect(try bench.failure()?.code == .rejected)
         let problem = try #require(bench.fetcher?.rejected?.problems.first)
         #expect(problem.key != nil && problem.message.contains("[secret]") && !problem.message.contains("hunter2"))
+    }
+
+    @Test func onlyTheLatestOfTheCookiesThatWereReplacedAreLookedFor() {
+        let redactor = Redactor()
+        redactor.add("hunter2")
+        for turn in 0...Redactor.formerCookieLimit + 1 {
+            redactor.add([HTTPCookie(line: "session"), HTTPCookie(line: "\(turn)-turn")])
+        }
+        #expect(redactor.redact("hunter2 session 0-turn 1-turn") == "[secret] [secret] 0-turn [secret]")
     }
 
     @Test func aShortSecretIsHiddenOnlyAsAWord() {
