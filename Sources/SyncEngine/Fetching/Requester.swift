@@ -8,8 +8,7 @@ final class Requester {
     /// How soon it notices that the refresh is cancelled.
     private static let longestWait = Duration.milliseconds(100)
 
-    /// How many requests may be under way.
-    private(set) var concurrency: Int
+    private var pace: Concurrency
     private let context: FetchContext
     private let ended = Monitor<[Transfer]>([])
     /// In the order in which they go out.
@@ -18,12 +17,14 @@ final class Requester {
     private var underWay: [(transfer: Transfer, exchange: Exchange?)] = []
     /// What the server's rate limit has left, if it says so.
     private var remaining: Int?
-    /// When it last slowed down. The refusal of a request sent before then is no news.
-    private var slowedAt = Duration.zero
     /// The last that the observer was told of.
     private var delay: Throttle.Delay?
 
-    init(_ context: FetchContext, concurrency: Int = 1) { (self.context, self.concurrency) = (context, concurrency) }
+    init(_ context: FetchContext, concurrency: Int = 1) {
+        (self.context, pace) = (context, Concurrency(limit: concurrency))
+    }
+
+    var concurrency: Int { pace.current }
 
     /// Whether one more exchange would keep no other waiting.
     var hasRoom: Bool { underWay.count + waiting.count < room }
@@ -124,12 +125,11 @@ final class Requester {
     }
 
     private func adapt(to head: HTTPHead, of transfer: Transfer, isThrottled: Bool) {
-        guard concurrency > 1 else { return }
         if let stated = RateLimitHeaders(head.headers).remaining {
             // Answers overtake each other, so a number a little greater than the last is an older one.
             let last = remaining.flatMap { underWay.isEmpty || stated > $0 + concurrency ? nil : $0 }
             remaining = min(stated, last ?? stated)
         }
-        if isThrottled, transfer.sent > slowedAt { (concurrency, slowedAt) = (concurrency / 2, ThisProcess.uptime) }
+        pace.noteAnswer(isThrottled: isThrottled, sent: transfer.sent, now: ThisProcess.uptime)
     }
 }

@@ -53,6 +53,43 @@ struct SideBySideTests {
         #expect(try bench.fetch().ids.count == 12 && state.withLock { $0.most } <= 2)
     }
 
+    @Test func concurrencyHalvesOnceForABurstOfRefusalsAndGrowsBackEverMoreSlowly() {
+        var (pace, now) = (Concurrency(limit: 6), Duration.seconds(1))
+        func after(_ count: Int, throttled: Bool = false) -> Int {
+            now += .seconds(2)
+            for _ in 0..<count { pace.noteAnswer(isThrottled: throttled, sent: now - .seconds(1), now: now) }
+            return pace.current
+        }
+        #expect([after(6, throttled: true), after(19), after(1), after(100)] == [3, 3, 4, 6])
+        #expect([after(1, throttled: true), after(39), after(1)] == [3, 3, 4])
+        #expect((0..<3).map { _ in after(1, throttled: true) } == [2, 1, 1])
+    }
+
+    @Test func requestsGoSideBySideAgainSomeTimeAfterA429() throws {
+        let isOpen = gate(2)
+        let bench = try FetchBench("for_each: repo, concurrency: 2, retries: 1") { request in
+            guard request.index > 0 else { return Reply(status: 429, headers: ["Retry-After": "0.01"]) }
+            return request.path == "/last" && !isOpen() ? Reply(status: 400) : .items([request.index])
+        }
+        bench.url = "UP/{name}"
+        bench.setParents(Array(repeating: "early", count: 2 * Concurrency.firstProof) + ["last", "last"])
+        #expect(try bench.fetch().ids.count == 2 * Concurrency.firstProof + 2)
+    }
+
+    @Test func progressCountsThePartsThatHaveEndedInAnyWay() throws {
+        let seen = Monitor<[[Int]]>([])
+        let bench = try FetchBench("for_each: repo, on_error: keep") { request in
+            guard request.path == "/slow" else { return request.path == "/bad" ? Reply(status: 400) : .items([1]) }
+            _ = seen.wait(timeout: .seconds(60)) { $0.contains([3, 4]) ? () : nil }
+            return .items([2])
+        }
+        bench.url = "UP/{name}"
+        bench.progress = { progress in seen.update { $0.append([progress.parts, progress.partsDue]) } }
+        bench.setParents(["slow", "good", "bad", nil])
+        try bench.fetch()
+        #expect(seen.withLock { $0.contains([3, 4]) && $0.last == [4, 4] })
+    }
+
     @Test func aLimitOnRecordsStopsAfterThePageThatReachesIt() throws {
         let bench = try FetchBench("for_each: repo, paginate: {style: page, param: p, total_pages: n}") {
             .items([$0.index], #""n":2"#)
