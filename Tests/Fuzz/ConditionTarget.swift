@@ -28,6 +28,8 @@ func fuzzConditions(_ input: [UInt8]) {
         """
     guard let configuration = try? Configuration.parse(Array(yaml.utf8), path: "syncd.yaml") else { return }
     let (feed, model, directory) = (configuration.feeds[0], configuration.model, NSTemporaryDirectory())
+    // An open quote makes one text of all that lies between the two places.
+    guard feed.responses.first?.conditions == feed.mapping.loads[0].conditions else { return }
     let page = Page(body: ArraySource(body))
     func map(_ feed: Feed) -> Result<PageSummary, Failure> {
         let mapper = PageMapper(feed: feed, model: model, now: 0, wanted: [], cancellation: nil)
