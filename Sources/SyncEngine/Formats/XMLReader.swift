@@ -26,6 +26,8 @@ final class XMLReader {
     @exclusivity(unchecked) private var events = 0
     @exclusivity(unchecked) private var failure: (any Error)?
     private var entities = 0
+    private var entityNames: Set<String> = ["amp", "lt", "gt", "quot", "apos"]
+    @exclusivity(unchecked) private var hasOutsideDeclarations = false
     /// The white space before the declaration, which expat would refuse.
     private let start: Int
     private let linesBefore: Int
@@ -83,6 +85,7 @@ final class XMLReader {
                 guard reader.depth <= XMLReader.depthLimit else {
                     throw reader.pastLimit("elements nest deeper than \(XMLReader.depthLimit) levels")
                 }
+                if reader.hasOutsideDeclarations { try reader.checkEntitiesInTag() }
                 try reader.listener.startElement(name.map { String(cString: $0) } ?? "", from: reader)
             }
         }
@@ -95,9 +98,10 @@ final class XMLReader {
         XML_SetCharacterDataHandler(parser) { context, text, length in
             XMLReader.handle(context) { try $0.listener.addText(ByteSlice(unsafe: text, count: Int(length))) }
         }
-        XML_SetEntityDeclHandler(parser) { context, _, _, _, _, _, _, _, _ in
+        XML_SetEntityDeclHandler(parser) { context, name, isParameter, _, _, _, _, _, _ in
             XMLReader.handle(context) { reader in
                 reader.entities += 1
+                if let name, isParameter == 0 { reader.entityNames.insert(String(cString: name)) }
                 guard reader.entities > XMLReader.entityLimit else { return }
                 throw reader.pastLimit("it declares more than \(XMLReader.entityLimit) entities")
             }
@@ -106,6 +110,21 @@ final class XMLReader {
         XML_SetExternalEntityRefHandler(parser) { _, _, _, _, _ in 0 }
         XML_SetSkippedEntityHandler(parser) { context, _, isParameter in
             XMLReader.handle(context) { if isParameter == 0 { throw $0.outsideEntity } }
+        }
+        XML_SetNotStandaloneHandler(parser) { context in
+            XMLReader.handle(context) { $0.hasOutsideDeclarations = true }
+            return 1
+        }
+    }
+
+    /// expat tells no handler of an entity that it leaves out of an attribute's value.
+    private func checkEntitiesInTag() throws(Failure) {
+        var (offset, size): (Int32, Int32) = (0, 0)
+        guard let input = XML_GetInputContext(parser, &offset, &size) else { return }
+        let tag = ByteSlice(unsafe: input + Int(offset), count: Int(XML_GetCurrentByteCount(parser)))
+        for rest in tag.split(separator: UInt8(ascii: "&"), omittingEmptySubsequences: false).dropFirst() {
+            let name = String(decoding: rest.prefix { $0 != UInt8(ascii: ";") }, as: UTF8.self)
+            guard name.hasPrefix("#") || entityNames.contains(name) else { throw outsideEntity }
         }
     }
 

@@ -62,11 +62,18 @@ import Testing
         ("<Error><Code>Slow</Code></Error>", #"its root is "Error""#), ("<r>Back soon</r>", "`r` is a string"),
         ("<!DOCTYPE r [<!ENTITY e SYSTEM 'note.txt'>]><r>&e;</r>", "never loads"),
         ("<!DOCTYPE r SYSTEM 'r.dtd'><r>&nbsp;</r>", "never loads"),
+        ("<!DOCTYPE r SYSTEM 'r.dtd'><r a='caf&eacute;s'/>", "never loads"),
         (String(repeating: "<r>", count: 251), "250 levels"),
     ])
     func whatIsNotTheDocumentFails(body: String, words: String) {
         let failure = MappedPage.failure(feed: Self.options, body)
         #expect(failure.contains(words), "\(failure)")
+    }
+
+    @Test func anAttributeTakesTheDocumentsOwnEntitiesBesideAnOutsideDTD() throws {
+        let body = "<!DOCTYPE r SYSTEM 'r.dtd' [<!ENTITY e 'x'>]><r id='1' v='&e;&amp;&#233;'/>"
+        let feed = "entity: item, format: xml, records: r, map: {id: '@id', value: '@v'}"
+        #expect(try MappedPage(feed: feed, body).records == ["item(1) value=x&é"])
     }
 
     @Test func entitiesAreBounded() {
