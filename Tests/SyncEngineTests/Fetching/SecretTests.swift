@@ -5,6 +5,7 @@ import SyncdTestSupport
 import Testing
 
 @testable import SyncEngine
+@testable import SyncdHTTPClient
 
 struct SecretTests {
     static let secret = "hunter2/a b+c"
@@ -54,6 +55,25 @@ struct SecretTests {
         said += fetched.problems.map(\.message)
         #expect(said.count == 4 && said.allSatisfy { $0.contains("[secret]") && !$0.contains("hunter") }, "\(said)")
         #expect(!said[0].contains("\u{1b}") && fetched.parts[0].checkpoint == .init())
+    }
+
+    @Test func whatTheStoreIsToldOfARecordThatFailsTheRefreshHoldsNone() throws {
+        let bench = try FetchBench("on_reject: fail, query: {k: {env: KEY}}") {
+            .json(#"{"data":[{"id":1,"archived":"\#($0.query["k"] ?? "")"}]}"#)
+        }
+        (bench.entity, bench.environment["KEY"]) = ("repo", "hunter2")
+        #expect(try bench.failure()?.code == .rejected)
+        let problem = try #require(bench.fetcher?.rejected?.problems.first)
+        #expect(problem.key != nil && problem.message.contains("[secret]") && !problem.message.contains("hunter2"))
+    }
+
+    @Test func onlyTheLatestOfTheCookiesThatWereReplacedAreLookedFor() {
+        let redactor = Redactor()
+        redactor.add("hunter2")
+        for turn in 0...Redactor.formerCookieLimit + 1 {
+            redactor.add([HTTPCookie(line: "session"), HTTPCookie(line: "\(turn)-turn")])
+        }
+        #expect(redactor.redact("hunter2 session 0-turn 1-turn") == "[secret] [secret] 0-turn [secret]")
     }
 
     @Test func aShortSecretIsHiddenOnlyAsAWord() {
