@@ -43,6 +43,12 @@ package struct HTTPError: Error, Sendable, Equatable, CustomStringConvertible {
         case _ where text.hasPrefix("Unsupported proxy"):
             self.init(.invalid, "the proxy that http_proxy, https_proxy or all_proxy names is not a valid proxy URL")
         case _ where text.hasPrefix("Too large response headers"): self = .headTooLarge
+        // libcurl says this of any buffer that reaches its bound.
+        case CURLE_OUT_OF_MEMORY:
+            self.init(
+                .invalid,
+                "a line of the response's headers passes 100 KiB, the request's head passes 1 MiB, or memory has run out"
+            )
         case CURLE_COULDNT_CONNECT: self.init(.cannotConnect(errno: errno), text)
         case CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY: self.init(.cannotResolve, text)
         case CURLE_OPERATION_TIMEDOUT: self.init(.timedOut, text)

@@ -64,6 +64,8 @@ extension Failure.Code {
 extension Failure {
     /// Why a feed is failing although its refresh was stored.
     package static func partsFailed(_ count: Int) -> Failure {
-        Failure(.partFailed, "\(counted(count, "part")) could not be fetched")
+        Failure(
+            .partFailed, "\(counted(count, "part")) could not be fetched",
+            hint: "`syncd refresh` tries them again, and gives the cause for each.")
     }
 }

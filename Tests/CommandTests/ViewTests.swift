@@ -78,4 +78,10 @@ struct ViewTests {
         let errors = try await Site("views:\n  \(view)\n" + Self.model).run("check", status: 2).errors
         #expect(errors.contains("syncd.yaml:2:") && errors.contains(words), "\(errors)")
     }
+
+    @Test func viewsThatDoubleAnExpressionAreRefusedPastTheMemoryLimit() async throws {
+        let views = (1...24).map { "  v\($0): SELECT x + x AS x FROM v\($0 - 1)\n" }.joined()
+        let site = try Site("views:\n  v0: SELECT value AS x FROM item\n" + views + Self.model)
+        #expect(try await site.run("check", status: 2).errors.contains("48 MiB of memory to compile"))
+    }
 }

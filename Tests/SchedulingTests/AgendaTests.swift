@@ -165,6 +165,17 @@ struct AgendaTests {
         #expect(abs((starts["issues"]?.last ?? 0) - (starts["repos"]?.last ?? 0) - 0.5) < 0.001)
     }
 
+    @Test func aFeedWithFailedPartsAlsoFollowsParentsThatHaveGone() throws {
+        var agenda = agenda([Scheduled.feed("repos"), Scheduled.feed("issues", every: 1e5, entities: [1], parent: 0)])
+        let starts = simulate(&agenda, to: 110) { name, _ in
+            var report = FeedReport(name: name)
+            if name == "repos" { report.entities["repo"] = Counts(deleted: 1) } else { report.failedParts = 1 }
+            return report
+        }
+        let deletion = try #require(starts["repos"]?.last)
+        #expect(deletion > 90 && starts["issues"]?.contains { abs($0 - deletion - 0.5) < 0.001 } == true)
+    }
+
     @Test func parentsThatComeDuringAChildsRefreshAreNotMissed() throws {
         var agenda = agenda([Scheduled.feed("repos"), Scheduled.feed("issues", every: 1e5, entities: [1], parent: 0)])
         _ = simulate(&agenda, to: 110) { name, _ in

@@ -51,7 +51,7 @@ import Testing
         // Swift takes the last two keys for one.
         let ids = (0..<40).map { "f\($0),)" } + ["\u{e9}", "e\u{301}"]
         let films = ids.enumerated().map { index, id in
-            #"{"id":"\#(id)","year":2000,"characters":["a\#(index)","b\#(index % 3)"]}"#
+            #"{"id":"\#(id)","year":2000,"characters":[{"name":"a\#(index)"},{"name":"b\#(index % 3)"}]}"#
         }
         try directory.write(
             "feed.json", #"{"studios":[],"characters":[],"reviews":[],"films":[\#(films.joined(separator: ","))]}"#)

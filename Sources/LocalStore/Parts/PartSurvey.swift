@@ -35,6 +35,8 @@ package final class PartSurvey: PartLedger {
             entities: catalog.shape.entities.map(\.name))
     }
 
+    package func failedCount() throws -> Int { knowsParts ? try graph.parts.failedCount(feed: feed) : 0 }
+
     package func forEachParent(reading wanted: Set<Int>, _ body: (Parent, _ node: Int) throws -> Void) throws {
         guard let entity = policy.parentEntity else { return }
         let layout = graph.shape.layout

@@ -85,7 +85,8 @@ extension ValueConverter {
 
     private var marksHint: String {
         guard reading.thousands != nil || reading.decimal != nil else {
-            return "Say what its marks mean with `decimal` or `thousands` in the map, as in `decimal: \",\"`."
+            return "Say what its marks mean with `decimal` or `thousands` in the map, as in `decimal: \",\"` for 1,5 "
+                + "or `thousands: \",\"` for 1,200.5."
         }
         let thousands = reading.thousands.map { "`thousands: \($0.withSlice(\.quoted))`" } ?? "no `thousands`"
         return "Its marks do not fit the map, which has \(thousands) and "

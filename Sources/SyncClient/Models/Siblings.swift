@@ -49,7 +49,9 @@ final class Siblings: Sendable {
             if ahead.touches > 1, !ahead.asked.contains(place) { read(name, Value.self, from: place, into: &ahead) }
             return ahead.values.removeValue(forKey: place) as? Loaded<Value>
         }
-        return try known ?? loader.load(name, of: model, keys: [keys.withLock { $0[place] }], at: date).first?.loaded
+        if let known { return known }
+        let alone: [Owner<Value>] = try loader.load(name, of: model, keys: [keys.withLock { $0[place] }], at: date)
+        return alone.first?.loaded
     }
 
     /// It reads for as many rows as have been touched, so that a few touches never cost much. A row that it fails for

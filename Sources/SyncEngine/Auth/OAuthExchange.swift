@@ -48,7 +48,12 @@ struct OAuthExchange {
                 if answer.document?["access_token"] != nil { slot.clientPlace.withLock { $0 = place } }
                 return answer
             }
-            if refusal == nil {
+            if refreshToken != nil, answer.document?["error"] == .string("invalid_grant") {
+                // The server knew the client, so what it said of the other place is beside the point.
+                refusal = failure
+                refusal?.hint =
+                    "The refresh token is spent or revoked. Put back the store's .tokens file, or grant access again."
+            } else if refusal == nil {
                 refusal = failure
             } else if refusal?.message != failure.message {
                 refusal?.message += "; and with the client in the form, \(failure.message)"

@@ -16,7 +16,11 @@ struct SecretReader {
         switch secret {
         case .environment(let name):
             source = "the environment variable \(name)"
-            guard let value = environment[name] else { throw Failure(.credentials, "\(source) is not set") }
+            guard let value = environment[name] else {
+                throw Failure(
+                    .credentials, "\(source) is not set",
+                    hint: "While a daemon runs, it does the fetching, and so needs it in its own environment.")
+            }
             raw = value
         case .file(let path): (raw, source) = (try contents(of: path), "the file \(path)")
         case .command(let words, let directory):
@@ -49,6 +53,8 @@ struct SecretReader {
             return String(decoding: bytes, as: UTF8.self)
         } catch let failure as Failure where failure.code == .cancelled {
             throw failure
+        } catch let error as SystemError where error.code == EFBIG {
+            throw Failure(.credentials, "the secret in \(path) is larger than \(Self.sizeLimit >> 10) KiB")
         } catch {
             throw Failure(
                 .credentials, "a secret cannot be read: \(error)", hint: Sandbox.hint(for: path, after: error))

@@ -76,7 +76,9 @@ extension Login {
                 }
                 headers[header ?? "Authorization"] = header == nil ? "Bearer \(text)" : text
             } else if answer.download.head.cookies.isEmpty {
-                throw answer.failure(lacking: "cookie", hint: "Check the password, or give the path of a `token`.")
+                throw answer.failure(
+                    lacking: "cookie",
+                    hint: "Check the password, or give the path of a `token`. A cookie over 4 KiB does not count.")
             } else {
                 cookies = answer.download.head.cookies
             }

@@ -136,10 +136,13 @@ package final class Fetcher {
     /// Another thread tells of the progress and keeps to `max_time`, since this one may be busy with one page for long.
     private func watching(_ work: () throws -> Void) throws {
         let (context, order, ended) = (tools.context, order, Cancellation())
+        let keepToDeadline: @Sendable () -> Void = { if .now > context.deadline { context.cancellation.cancel() } }
+        // A round of `recurse` may be over before the first tick.
+        keepToDeadline()
         let watcher = try Worker {
             while ended.sleep(for: Self.tick) {
                 order.progress(context.meter.progress)
-                if .now > context.deadline { context.cancellation.cancel() }
+                keepToDeadline()
             }
         }
         defer {

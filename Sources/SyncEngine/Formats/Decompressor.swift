@@ -82,6 +82,9 @@ final class ZstdDecompressor: Decompressor {
                 status = ZSTD_decompressStream(stream, &target, &source)
                 return target.pos
             }
+            guard ZSTD_getErrorCode(status) != ZSTD_error_frameParameter_windowTooLarge else {
+                throw Failure(.compression, "the zstd data needs a window of more than 128 MiB, which is the limit")
+            }
             guard ZSTD_isError(status) == 0 else { throw Self.damage(ZSTD_getErrorName(status)) }
             isAtEnd = status == 0
             mayHaveMore = !isAtEnd && output.count == Self.pieceSize

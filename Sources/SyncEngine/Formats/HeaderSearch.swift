@@ -64,12 +64,14 @@ struct HeaderSearch {
     /// With no names to look for, the delimiter is the one that cuts the most rows into as many cells.
     private func byShape(statedRow: Int?) throws -> Found {
         var shapes: [(delimiter: UInt8, lines: [Line], score: Int)] = []
+        var tooLarge: Int?
         for delimiter in delimiters {
             var lines: [Line] = []
-            try scan(delimiter, upTo: .max) { line in
+            let stop = try scan(delimiter, upTo: .max) { line in
                 if line.number >= statedRow ?? 0 { lines.append(line) }
                 return lines.count < Self.sampledRows
             }
+            tooLarge = tooLarge ?? stop
             let usual = Self.commonest(lines.map(\.count).filter { $0 > 1 })
             let score = lines.count { $0.count == usual }
             // A mark in only a few of the rows below the titles is text in a single column.
@@ -79,6 +81,12 @@ struct HeaderSearch {
         let top = shapes.map(\.score).max() ?? 0
         let winners = top == 0 ? shapes.suffix(1) : shapes.filter { $0.score == top }[...]
         guard let (delimiter, lines, _) = winners.first, !lines.isEmpty || statedRow == 0 else {
+            if let tooLarge {
+                throw Failure(
+                    .badDocument,
+                    "the body passes a limit: row \(tooLarge), which should be the header or above it, is larger than "
+                        + "\(Self.rowSizeLimit >> 20) MiB or has too many cells")
+            }
             throw Failure(
                 .badDocument, statedRow.map { "the CSV has no header in row \($0)" } ?? "the body is empty")
         }
@@ -119,13 +127,15 @@ struct HeaderSearch {
         Dictionary(grouping: numbers) { $0 }.max { ($0.value.count, $0.key) < ($1.value.count, $1.key) }?.key
     }
 
-    /// `visit` gives whether to go on.
-    private func scan(_ delimiter: UInt8, upTo last: Int, _ visit: (Line) -> Bool) throws {
+    /// `visit` gives whether to go on. This gives the number of the row at which it stopped for its size, if it did.
+    @discardableResult
+    private func scan(_ delimiter: UInt8, upTo last: Int, _ visit: (Line) -> Bool) throws -> Int? {
         let rows = CSVRows(text, from: offset, delimiter: delimiter, sizeLimit: Self.rowSizeLimit)
         repeat {
             while try rows.advance() {
-                guard rows.number <= last, visit(Line(rows)) else { return }
+                guard rows.number <= last, visit(Line(rows)) else { return nil }
             }
         } while try rows.faultyNumber < min(last, Self.searchedRows) && rows.skipFaultyLine()
+        return rows.fault == .tooLarge ? rows.faultyNumber : nil
     }
 }

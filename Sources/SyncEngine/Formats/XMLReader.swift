@@ -16,6 +16,8 @@ final class XMLReader {
     static let depthLimit = 250
     /// expat recurses for each entity inside another.
     static let entityLimit = 1000
+    /// Default attributes may add this many bytes, or 100 times the text so far. expat has the same bound for entities.
+    private static let freeDefaults = 8 << 20
     private static let largestPiece = 1 << 28
 
     private let parser: XML_Parser
@@ -25,6 +27,7 @@ final class XMLReader {
     @exclusivity(unchecked) private var depth = 0
     @exclusivity(unchecked) private var events = 0
     @exclusivity(unchecked) private var failure: (any Error)?
+    @exclusivity(unchecked) private var defaultBytes = 0
     private var entities = 0
     private var entityNames: Set<String> = ["amp", "lt", "gt", "quot", "apos"]
     @exclusivity(unchecked) private var hasOutsideDeclarations = false
@@ -86,6 +89,7 @@ final class XMLReader {
                     throw reader.pastLimit("elements nest deeper than \(XMLReader.depthLimit) levels")
                 }
                 if reader.hasOutsideDeclarations { try reader.checkEntitiesInTag() }
+                try reader.countDefaultAttributes()
                 try reader.listener.startElement(name.map { String(cString: $0) } ?? "", from: reader)
             }
         }
@@ -115,6 +119,19 @@ final class XMLReader {
             XMLReader.handle(context) { $0.hasOutsideDeclarations = true }
             return 1
         }
+    }
+
+    /// A declaration can give every element attributes that the text does not have.
+    private func countDefaultAttributes() throws(Failure) {
+        guard var next = attributes?.advanced(by: Int(XML_GetSpecifiedAttributeCount(parser))), next[0] != nil else {
+            return
+        }
+        while let text = next[0] {
+            defaultBytes += strlen(text) + 1
+            next += 1
+        }
+        guard defaultBytes > max(Self.freeDefaults, XML_GetCurrentByteIndex(parser) * 100) else { return }
+        throw pastLimit("its default attributes expand too far")
     }
 
     /// expat tells no handler of an entity that it leaves out of an attribute's value.

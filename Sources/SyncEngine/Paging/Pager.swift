@@ -109,7 +109,14 @@ struct Pager {
         let next = tally.hasMore == false || isEmptyEnd ? nil : try following(answer)
         // A last page that the server itself led to is no loop. The merge reports its keys as unstable.
         if let earlier, next != nil || pagination.countsPages {
-            throw Self.loop("it lists the same records as page \(earlier)")
+            var failure = Self.loop("it lists the same records as page \(earlier)")
+            // `repeat: end` would then store the first page alone.
+            if pages == 2 {
+                failure.hint =
+                    "The server may be ignoring the request for a later page, so check `style` and `param` under "
+                    + "`paginate`. If the list really has one page, which the server repeats, set `repeat: end`."
+            }
+            throw failure
         }
         // A scroll keeps its token, so where a repeat is the end, the same request is made until a page does repeat.
         let nextDigest = try (next?.filled().identity).map { Digest.of($0) }

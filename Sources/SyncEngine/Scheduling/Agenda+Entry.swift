@@ -76,7 +76,7 @@ extension Agenda {
             postpone(to: max(pauseEnd, turn))
         }
 
-        /// Another feed has added or changed rows of its parent.
+        /// Another feed has changed the rows of its parent.
         mutating func follow(causes: Set<String>, uptime: Duration) {
             // A feed that has failed as a whole will see them when it tries again.
             guard status.error == nil || status.error?.code == .partFailed || running != nil else { return }

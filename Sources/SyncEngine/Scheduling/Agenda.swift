@@ -159,8 +159,11 @@ struct Agenda {
         let causes = (plan.scope == .news ? plan.causes : []).union([run.feed])
         for child in entries.indices where isPeriodic && !causes.contains(entries[child].feed.name) {
             guard let parent = entries[child].feed.forEach?.entity, model.entities.indices.contains(parent),
-                let counts = report.entities[model.entities[parent].name], counts.inserted + counts.updated > 0
+                let counts = report.entities[model.entities[parent].name]
             else { continue }
+            // A parent that has gone may be the one whose part keeps the feed failing.
+            let mayRecover = counts.deleted > 0 && entries[child].status.error?.code == .partFailed
+            guard counts.inserted + counts.updated > 0 || mayRecover else { continue }
             entries[child].follow(causes: causes, uptime: uptime)
         }
     }

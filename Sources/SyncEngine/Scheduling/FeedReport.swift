@@ -52,7 +52,7 @@ package struct FeedReport: Sendable, Equatable {
         guard error == nil, failedParts > 0 else { return error }
         var failure = Failure.partsFailed(failedParts)
         if let first = problems.first(where: { $0.code == failure.code.rawValue }) {
-            failure.message += "; \(first.message)"
+            (failure.message, failure.hint) = ("\(failure.message); \(first.message)", nil)
         }
         return failure
     }

@@ -16,7 +16,9 @@ struct Refresh {
 
     func run(into report: inout FeedReport) throws(Failure) {
         // Parents that change from here on stay noted, for the next refresh.
-        let basis = try store.survey(feed.policy, model: model) { $0.basis }
+        let (basis, failedBefore) = try store.survey(feed.policy, model: model) {
+            ($0.basis, order.scope == .news ? try $0.failedCount() : nil)
+        }
         var fetching = FetchOrder(now: order.began)
         (fetching.scope, fetching.isForced, fetching.askedAt) = (order.scope, order.isForced, order.askedAt)
         (fetching.cancellation, fetching.observer, fetching.progress) = (cancellation, order.observer, order.progress)
@@ -45,7 +47,8 @@ struct Refresh {
             report.warnings.append("the pages of the parts that failed could not be kept: \(error)")
         }
         let tried = fetcher.counts.fetched + fetcher.counts.failed
-        report.isVoid = order.scope == .news && tried == 0 && report.entities.isEmpty
+        report.isVoid =
+            order.scope == .news && tried == 0 && report.entities.isEmpty && report.failedParts == failedBefore
     }
 
     /// Gives whether it was the last.

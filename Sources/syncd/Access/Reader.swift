@@ -37,7 +37,7 @@ enum Reader {
         guard try view.header().modelFingerprint != StoreView.fingerprint(of: configuration.model) else { return true }
         Console.warn(
             "the store's model is not the one in \(configuration.path), and this answer follows the store's. "
-                + "To change it, run syncd migrate")
+                + "To change it, run syncd migrate, or syncd reload while a daemon runs")
         if configuration.model.views?.contains(where: { $0.name == entity }) == true {
             return try view.model().views?.contains { $0.name == entity } == true
         }

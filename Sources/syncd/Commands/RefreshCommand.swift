@@ -110,7 +110,9 @@ struct RefreshCommand {
             return try store.use { try run(on: store, showsProgress: true) }
         case .daemon(let daemon):
             if let configuration = destination.configuration, try !daemon.runs(configuration) {
-                Console.warn("the daemon has not loaded what \(configuration.path) says now; reload it with SIGHUP")
+                Console.warn(
+                    "the daemon has not loaded what \(configuration.path) says now; run syncd reload, or send it SIGHUP"
+                )
             }
             return try run(through: daemon)
         }

@@ -109,6 +109,18 @@ struct PartTests {
         #expect(try await refresh(status: 3).contains("15.1"))
     }
 
+    @Test func maxTimeEndsARecursionWhoseRoundsAreShort() async throws {
+        try site.configure(
+            """
+            entities: {item: {key: id, attributes: {id: integer}}}
+            feeds:
+              first: {url: UP/0, entity: item}
+              more: {for_each: {entity: item, recurse: true}, url: "UP/{id}", entity: item, max_time: 300ms}
+            """)
+        site.upstream.answer { .json(#"[{"id":\#((Int($0.path.dropFirst()) ?? 0) + 1)}]"#) }
+        #expect(try await site.run("refresh", status: 1).errors.contains("max_time"))
+    }
+
     @Test func aReloadThatMovesTheFeedsEntitiesKeepsThePassUnderWay() async throws {
         try configure("for_each: {values: [{id: 1}]}")
         let isReloaded = Monitor(false)

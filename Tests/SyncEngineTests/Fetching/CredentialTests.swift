@@ -44,6 +44,7 @@ struct CredentialTests {
         bench.environment["REFRESH"] = "medlar-revoked"
         let said = try #require(try bench.failure()).description
         #expect(said.contains("invalid_grant") && !said.contains("medlar") && !said.contains("plumb"))
+        #expect(said.contains("The refresh token is spent"))
     }
 
     @Test(arguments: [false, true]) func noRefreshTokenIsSpentUnlessItCanBeSaved(isDamaged: Bool) throws {

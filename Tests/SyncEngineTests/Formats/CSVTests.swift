@@ -59,6 +59,11 @@ import Testing
         #expect(failure.contains(words), "\(failure)")
     }
 
+    @Test func aHeaderPastItsLimitIsToldAsSuch() {
+        let body = String(repeating: "x", count: 2 << 20) + ",id\n1,2\n"
+        #expect(MappedPage.failure(feed: "entity: item, format: csv", body).contains("larger than 1 MiB"))
+    }
+
     @Test func rowsAndCellsMayCrossPiecesAndThreads() throws {
         let values = (0..<3000).map { "\($0) \"" + String(repeating: "é\n", count: $0 == 7 ? 60_000 : $0 % 300) }
         let rows = values.enumerated().map { "\($0),\"\($1.replacing("\"", with: "\"\""))\"\r\n" }

@@ -90,6 +90,12 @@ import Testing
                 && failure(levels: 999, uses: 1) == "no failure: []")
     }
 
+    @Test func defaultAttributesAreBounded() {
+        let declaration = "<!DOCTYPE r [<!ATTLIST b v CDATA '\(String(repeating: "x", count: 10_000))'>]>"
+        let body = declaration + "<r>" + String(repeating: "<b/>", count: 1000) + "</r>"
+        #expect(MappedPage.failure(feed: Self.options, body).contains("default attributes expand too far"))
+    }
+
     @Test func anErrorInXMLIsNoEmptyListForAJSONFeed() {
         for options in ["where: {kind: a}", "records: '*'", "records: data, absent_is_empty: true"] {
             let failure = MappedPage.failure(feed: "entity: item, \(options)", "<Error><Code/></Error>") {
