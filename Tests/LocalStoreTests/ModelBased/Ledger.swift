@@ -49,7 +49,9 @@ struct Ledger {
                 (cache, denied, clock) = (found, kept, clock + 1000)
                 return (rejected, cleared)
             case .rejected(let losers, let more):
-                if clears { cleared.formUnion(losers) } else { rejected.formUnion(losers.union(more)) }
+                // A row can lose with its own value cleared, where another feed's newer record gives one.
+                rejected.formUnion(clears ? losers.intersection(cleared) : losers.union(more))
+                if clears { cleared.formUnion(losers) }
             case .refused: return nil
             }
         }
