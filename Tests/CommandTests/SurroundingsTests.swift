@@ -15,7 +15,8 @@ struct SurroundingsTests {
         let daemon = try await site.daemon()
         #expect(unlink(site.store + suffix) == 0)
         site.serve(Site.rows(2))
-        try await site.run("refresh", status: 1)
+        // The daemon also looks for its files by itself, and so may have gone already.
+        if let answer = try? site.ask("/_refresh", method: "POST") { #expect(!answer.text.contains("updated")) }
         try await daemon.finish(status: 1)
         #expect(daemon.errors.contains("cache.db\(suffix) was removed or replaced"))
         #expect(try await site.select("select count(*) from item") == (suffix.isEmpty ? "0" : "1"))

@@ -169,7 +169,11 @@ struct AgendaTests {
         var agenda = agenda([Scheduled.feed("repos"), Scheduled.feed("issues", every: 1e5, entities: [1], parent: 0)])
         let starts = simulate(&agenda, to: 110) { name, _ in
             var report = FeedReport(name: name)
-            if name == "repos" { report.entities["repo"] = Counts(deleted: 1) } else { report.failedParts = 1 }
+            if name == "repos" {
+                report.entities["repo"] = Counts(deleted: 1)
+            } else {
+                (report.failedParts, report.parts) = (1, FeedReport.Parts(total: 1, failed: 1))
+            }
             return report
         }
         let deletion = try #require(starts["repos"]?.last)

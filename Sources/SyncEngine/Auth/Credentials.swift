@@ -42,6 +42,7 @@ struct Credentials: Sendable {
         for setting in settings where Self.suggestsSecret(setting.name) {
             if case .plain(let value) = setting.content { redactor.add(value) }
         }
+        Self.noteSecrets(in: options.body?.written, redactor: redactor)
         guard case .http(let template) = options.location, let url = HTTPURL(template.filled { _ in "" }) else {
             return
         }
@@ -93,6 +94,17 @@ struct Credentials: Sendable {
             "signature", "credential", "credentials", "session", "sessionid", "jwt", "appid",
         ]
         return ["sig", "pass", "pwd"].contains(letters) || endings.contains(where: letters.hasSuffix)
+    }
+
+    /// Finds a password that is written out in a body.
+    private static func noteSecrets(in value: JSONLiteral?, redactor: Redactor) {
+        guard case .object(let members)? = value else { return }
+        for member in members {
+            if case .string(let text) = member.value, !text.contains("{$"), suggestsSecret(member.name) {
+                redactor.add(text)
+            }
+            noteSecrets(in: member.value, redactor: redactor)
+        }
     }
 
     /// Whether it is like `nextpagetoken` or `startkey`, and unlike `pageaccesstoken`.

@@ -65,7 +65,6 @@ struct TokenAnswer {
 extension Login {
     func run(for feed: FetchContext) throws -> Token {
         do {
-            noteSecrets(in: request.body?.written, redactor: feed.redactor)
             let answer = try TokenAnswer(to: request, for: feed, keepsCookies: token == nil)
             if let refusal = answer.refusal { throw refusal }
             var (headers, cookies): (HTTPHeaders, [HTTPCookie]?) = ([:], nil)
@@ -87,17 +86,6 @@ extension Login {
                 isKeptUntilRefused: true)
         } catch let failure as Failure {
             throw failure.placed(at: "cannot log in")
-        }
-    }
-
-    /// Finds a password that is written out.
-    private func noteSecrets(in value: JSONLiteral?, redactor: Redactor) {
-        guard case .object(let members)? = value else { return }
-        for member in members {
-            if case .string(let text) = member.value, !text.contains("{$"), Credentials.suggestsSecret(member.name) {
-                redactor.add(text)
-            }
-            noteSecrets(in: member.value, redactor: redactor)
         }
     }
 }

@@ -37,6 +37,12 @@ struct SecretTests {
         #expect(bench.server.requests.map { $0.query["k"] } == [Self.secret, Self.secret, "own"])
     }
 
+    @Test func aPasswordThatIsWrittenOutInABodyReachesNoMessage() throws {
+        let bench = try bench("method: POST, body: {user: {password: quince-tree}}") { .json($0.body, status: 400) }
+        let said = try #require(try bench.failure()).description
+        #expect(said.contains("password") && !said.contains("quince"), "\(said)")
+    }
+
     @Test func anEchoedSecretReachesNoMessageAndNoCheckpoint() throws {
         let padding = String(repeating: "x", count: 52)
         let bench = try bench(Self.everywhere + ", error: error, incremental: {cursor: at, param: since}") { request in
