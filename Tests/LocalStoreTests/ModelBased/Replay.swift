@@ -54,12 +54,13 @@ final class Replay {
         // One that is cancelled may still succeed, if it has nothing to write.
         guard let result = try attempt(step, lists: lists, mayFail: step.fails || expected == nil) else { return false }
         try check(expected != nil, "it succeeds though every record is to be rejected")
+        let earlier = ledger.cache
         ledger = next
         try checkTransaction(since: version, counts: result.entities)
         let standing = [result.held, result.denied]
         try check(standing == ledger.standing(of: step.feed), "\(standing) are reported held and denied")
         try check((result.rejected > 0) == (expected?.rejected != []), "\(result.rejected) are reported rejected")
-        if design.theme == .version { try checkVersions(after: step, before: before) }
+        if design.theme == .version { try checkVersions(after: step, before: before, earlier: earlier) }
 
         // A rejected record may get in the second time, if its rival has since turned out to be held.
         guard result.rejected + result.cleared == 0 else { return false }
@@ -137,7 +138,7 @@ final class Replay {
     }
 
     /// Rule 8, for the rows that the refresh lists.
-    private func checkVersions(after step: Refresh, before: Contents) throws {
+    private func checkVersions(after step: Refresh, before: Contents, earlier: Cache) throws {
         let buried = step.records.filter { $0.kind == .tombstone }.map(\.key)
         for record in step.records where record.kind == .record && !buried.contains(record.key) {
             guard let row = contents[record.key], let stated = record.attributes[Slot.version]?.number else { continue }
@@ -147,6 +148,9 @@ final class Replay {
             guard design.isTame, let old = before[record.key], old.attributes[Slot.version]?.number ?? 0 > stated else {
                 continue
             }
+            // So does one whose newer record is no longer sent, as when the row that it was nested in has gone.
+            let senders = ledger.cache.sent(record.key).map(\.feed)
+            guard earlier.sent(record.key).allSatisfy({ senders.contains($0.feed) }) else { continue }
             try check(stored > stated, "\(record.key) went back to the version of an older record")
         }
     }
