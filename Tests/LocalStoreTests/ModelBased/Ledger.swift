@@ -83,10 +83,24 @@ struct Ledger {
             }
         }
         let listed = Set(lists.values.joined())
+        let repeated = Set(said.map(\.key) + records.filter { $0.kind == .tombstone }.map(\.key))
+        /// Rule 7: an earlier record that this refresh does not repeat may be what gave the other fields.
+        func isSaidElsewhere(_ key: Key) -> Bool {
+            guard !refresh.isComplete || records.contains(where: { $0.kind == .rejected }) else { return false }
+            let mentions = records.filter { $0.key == key }.map(\.kind)
+            return mentions.contains(.rejected)
+                || !refresh.isComplete && mentions.isEmpty && facts[key, feed]?.isListed == true
+                || cache.isEnclosed(key) { found, _ in found.claim.feed == feed && !repeated.contains(found.source) }
+        }
         for (place, (key, fields)) in said.enumerated() {
             let old = facts[key, feed]
             if old?.record == fields, old?.isListed == true || !listed.contains(key) { continue }
-            next[key, feed] = claim(fields, on: key, feed: feed, stamp: clock + place + 1)
+            var whole = fields
+            if let old, old.isSent, isSaidElsewhere(key) {
+                whole.attributes.merge(old.fields.attributes) { new, _ in new }
+                whole.links.merge(old.fields.links) { new, _ in new }
+            }
+            next[key, feed] = claim(whole, on: key, feed: feed, stamp: clock + place + 1)
         }
         next.lists[feed] = lists
         for (key, _) in said { noteUnnested(by: key, feed: feed, in: &next) }
