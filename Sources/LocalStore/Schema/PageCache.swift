@@ -2,8 +2,8 @@ import SyncdSQLite
 
 /// The writer's page cache, in KiB.
 enum PageCache: Int {
-    /// Holds all the pages of a scattered change. One that spills and is changed again costs a pass over the WAL.
-    case roomy = 26_000
+    /// Holds the pages that a scattered change comes back to. One that spills and is changed again costs a pass over the WAL.
+    case roomy = 22_000
     /// For appending, and where a merge's table of keys needs the memory.
     case modest = 8000
     /// SQLite sorts an index in runs of this size, and on a second thread when there are several.
