@@ -116,7 +116,6 @@ extension Series {
 }
 
 extension JSONLiteral {
-    var members: [Member]? { if case .object(let members) = self { members } else { nil } }
     var elements: [JSONLiteral]? { if case .array(let elements) = self { elements } else { nil } }
     var isString: Bool { if case .string = self { true } else { false } }
     var isNumber: Bool { if case .number = self { true } else { false } }

@@ -9,4 +9,7 @@ extension JSONLiteral {
     package static func integer(_ number: Int) -> JSONLiteral { .number("\(number)") }
 
     package static func text(_ text: String?) -> JSONLiteral { text.map(string) ?? .null }
+
+    /// Nil unless it is an object.
+    package var members: [Member]? { if case .object(let members) = self { members } else { nil } }
 }

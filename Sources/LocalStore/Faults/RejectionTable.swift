@@ -124,7 +124,7 @@ extension Problem {
     /// Says which record it is about. `key` is encoded, and nil if the record has none.
     package mutating func name(key: ByteSlice?, of entity: Int, in model: Model) {
         self.entity = model.entities[entity].name
-        self.key = key.map { .key([Value](encoded: $0).map(\.asNamed), in: model.keyColumns(of: entity)) }
+        self.key = key.map { .row([Value](encoded: $0).map(\.asNamed), in: model.keyColumns(of: entity)) }
     }
 
     /// The body of a rejected record in a spool.

@@ -34,7 +34,7 @@ struct LinkComparison {
         let (former, latter) = (try items(of: old, in: before), try items(of: new, in: after))
         let kept = Set(former.map(\.key)).intersection(latter.map(\.key))
         func others(in items: [Item]) -> [JSONLiteral] {
-            items.filter { end.isPairwise && $0.isStated && !kept.contains($0.key) }.map { .key($0.key, in: columns) }
+            items.filter { end.isPairwise && $0.isStated && !kept.contains($0.key) }.map { .row($0.key, in: columns) }
         }
         let (added, removed) = (others(in: latter), others(in: former))
         let isReordered =

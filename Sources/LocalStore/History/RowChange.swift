@@ -31,7 +31,7 @@ package struct RowChange: Sendable, Equatable {
         guard let row = after ?? before, before != after else { return nil }
         self.at = at
         operation = before == nil ? .insert : after == nil ? .delete : .update
-        key = .key(row, in: columns.key)
+        key = .row(row, in: columns.key)
         changes = zip(columns.tracked, columns.key.count...).compactMap { column, place in
             let values: [Value] = [before?[place] ?? .null, after?[place] ?? .null]
             guard values[0] != values[1] else { return nil }
@@ -47,8 +47,8 @@ package struct RowChange: Sendable, Equatable {
 }
 
 extension JSONLiteral {
-    /// An object of a key's columns. Values past those are passed over.
-    static func key(_ values: [Value], in columns: [Column]) -> JSONLiteral {
+    /// An object of these columns, as they are served. Values past those are passed over.
+    package static func row(_ values: [Value], in columns: [Column]) -> JSONLiteral {
         .object(zip(columns, values).map { Member(name: $0.name, value: $0.attribute.literal(for: $1)) })
     }
 }

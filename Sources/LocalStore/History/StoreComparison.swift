@@ -82,7 +82,7 @@ private struct EntityComparison {
         guard change != nil || !links.isEmpty else { return nil }
         return .members([
             "entity": .string(name), "op": .string((change?.operation ?? .update).rawValue),
-            "key": .key(key, in: columns.key), "changes": .object(change?.changes ?? []),
+            "key": .row(key, in: columns.key), "changes": .object(change?.changes ?? []),
             "links": links.isEmpty ? nil : .object(links), "cause": cause.map(JSONLiteral.string),
         ])
     }

@@ -98,8 +98,7 @@ struct Credentials: Sendable {
 
     /// Finds a password that is written out in a body.
     private static func noteSecrets(in value: JSONLiteral?, redactor: Redactor) {
-        guard case .object(let members)? = value else { return }
-        for member in members {
+        for member in value?.members ?? [] {
             if case .string(let text) = member.value, !text.contains("{$"), suggestsSecret(member.name) {
                 redactor.add(text)
             }

@@ -102,7 +102,7 @@ package final class PageMapper {
         }
         let cursor = JSONCursor(text, isLineBound: text.isNDJSON)
         if text.format == .json, try cursor.isAtEnd() { throw Failure(.badDocument, "the body is empty") }
-        outermost.item = try (page.value ?? page.parent.map(object(of:))).map { object in
+        outermost.item = try (page.value ?? page.parent.map { .row($0.values, in: parentColumns) }).map { object in
             .json(try object.bytes.withSlice { try parentRow.read($0, keeping: plan.names) })
         }
         if let window = page.window, let calendar = feed.windows?.calendar { outermost.enter(window, in: calendar) }
@@ -199,11 +199,6 @@ package final class PageMapper {
                 }
             }
         }
-    }
-
-    /// A `for_each` row as the object that it is served as.
-    private func object(of parent: Parent) -> JSONLiteral {
-        .object(zip(parentColumns, parent.values).map { .init(name: $0.name, value: $0.attribute.literal(for: $1)) })
     }
 }
 

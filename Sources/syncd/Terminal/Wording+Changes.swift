@@ -7,12 +7,12 @@ extension Wording {
     /// A `RowChange`'s JSON for people: `2025-01-08T12:00:00Z  oak  acres: 200 → 1,262`.
     static func line(forChange change: JSONLiteral) -> String {
         let operation = change["op"]?.scalarText
-        var changes = members(of: change["changes"]).compactMap { member -> String? in
+        var changes = (change["changes"]?.members ?? []).compactMap { member -> String? in
             guard case .array(let values) = member.value, values.count == 2 else { return nil }
             let shown = operation == "insert" ? [values[1]] : operation == "delete" ? [values[0]] : values
             return "\(member.name): \(shown.map(value).joined(separator: " → "))"
         }
-        changes += members(of: change["links"]).map { "\($0.name): \(links($0.value))" }
+        changes += (change["links"]?.members ?? []).map { "\($0.name): \(links($0.value))" }
         let parts: [String?] = [
             change["at"]?.scalarText.map { $0.hasSuffix(".000000Z") ? "\($0.dropLast(8))Z" : $0 },
             key(change["key"]),
@@ -22,12 +22,8 @@ extension Wording {
         return parts.compactMap(\.self).joined(separator: "  ")
     }
 
-    private static func members(of object: JSONLiteral?) -> [JSONLiteral.Member] {
-        if case .object(let members)? = object { members } else { [] }
-    }
-
     private static func key(_ key: JSONLiteral?) -> String {
-        members(of: key).map { $0.value.scalarText ?? $0.value.description }.joined(separator: " ")
+        (key?.members ?? []).map { $0.value.scalarText ?? $0.value.description }.joined(separator: " ")
     }
 
     /// Such as `added 7, 8, removed 3`.
