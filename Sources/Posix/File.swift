@@ -36,6 +36,18 @@ package final class File: ByteSource, Sendable {
         }
     }
 
+    /// A file that ends before `space` is full is an error.
+    package func read(exactly space: UnsafeMutableRawBufferPointer, at offset: Int) throws(SystemError) {
+        var done = 0
+        while let start = space.baseAddress, done < space.count {
+            let count = try systemCall("read \(name)") {
+                pread(descriptor, start + done, space.count - done, offset + done)
+            }
+            guard count > 0 else { throw SystemError(ENODATA, "read \(name)") }
+            done += count
+        }
+    }
+
     /// Appends a piece from the current position, or nothing at the end.
     package func readNext(into buffer: inout ByteBuffer) throws {
         try buffer.append(upTo: 1 << 16) { space in

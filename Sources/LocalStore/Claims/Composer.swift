@@ -22,14 +22,14 @@ final class Composer {
     /// Valid until the next call.
     func record(of index: Int) throws -> (entity: Int, key: ByteSlice, body: ByteSlice) {
         let first = try firstRecord(of: index)
-        guard intake.table.entries[index].flags.contains(.repeated) else {
+        guard try intake.table.entries[index].flags.contains(.repeated) else {
             return (first.entity, first.key, first.body)
         }
         let entity = shape.entities[first.entity]
         composed.removeAll()
         composed.append(first.key)
         var draft = Draft(entity: entity)
-        for offset in [intake.table.entries[index].offset] + laterOffsets(of: index) {
+        for offset in try [intake.table.entries[index].offset] + laterOffsets(of: index) {
             let record = try reader.record(at: offset)
             draft.overlay(record.body, isDeleted: record.depth == 0 && offset < intake.rebirths[index] ?? 0)
         }

@@ -1,4 +1,4 @@
-/// All that a merge keeps in memory for each key: 32 bytes, found by the key's hash.
+/// All that a merge keeps for each key: 32 bytes, found by the key's hash.
 struct EntryTable {
     struct Flags: OptionSet {
         let rawValue: UInt16
@@ -39,53 +39,49 @@ struct EntryTable {
         }
     }
 
-    var entries: [Entry] = []
+    let entries: SpillArray<Entry>
     /// Open addressing. Each holds 0, or an entry's index plus one and, in the bits that this leaves, some of its key.
-    /// Those spare a look at the entry, which in a large table is a miss in the processor's cache.
+    /// Those spare a look at the entry, which in a large table may be on disk.
     private var buckets: [UInt32] = []
     private var indexMask: UInt32 = 0
     /// How many of the entries are in `buckets`. A feed that keeps its order needs none there.
     private var indexed = 0
     private let expected: Int
 
-    init(expecting count: Int) {
-        // Room that is never written to takes no memory, whereas growing would hold two copies at once.
-        entries.reserveCapacity(count + count / 4)
-        expected = count
-    }
+    init(in entries: SpillArray<Entry>, expecting count: Int) { (self.entries, expected) = (entries, count) }
 
     /// Adds a key that the table does not have, and gives its index.
-    mutating func append(distinct key: KeyHash) -> Int {
-        entries.append(Entry(DigestSlot(key: key, node: 0)))
+    func append(distinct key: KeyHash) throws -> Int {
+        try entries.append(Entry(DigestSlot(key: key, node: 0)))
         return entries.count - 1
     }
 
     /// The index of the key's entry, which is made if there is none.
-    @inline(__always) mutating func index(of key: KeyHash) -> Int {
-        let bucket = bucket(for: key)
+    @inline(__always) mutating func index(of key: KeyHash) throws -> Int {
+        let bucket = try bucket(for: key)
         if buckets[bucket] != 0 { return Int(buckets[bucket] & indexMask) - 1 }
         indexed += 1
         buckets[bucket] = tag(of: key) | UInt32(indexed)
-        return append(distinct: key)
+        return try append(distinct: key)
     }
 
     /// Feeds mostly keep their order, so the next entry is tried first.
-    @inline(__always) mutating func index(of key: KeyHash, expectedAt guess: Int) -> Int {
-        guess < entries.count && entries[guess].slot.key == key ? guess : index(of: key)
+    @inline(__always) mutating func index(of key: KeyHash, expectedAt guess: Int) throws -> Int {
+        try guess < entries.count && entries[guess].slot.key == key ? guess : index(of: key)
     }
 
-    mutating func existingIndex(of key: KeyHash) -> Int? {
-        let bucket = bucket(for: key)
+    mutating func existingIndex(of key: KeyHash) throws -> Int? {
+        let bucket = try bucket(for: key)
         return buckets[bucket] == 0 ? nil : Int(buckets[bucket] & indexMask) - 1
     }
 
     /// The key's bucket, or else the empty one that it would take.
-    @inline(__always) private mutating func bucket(for key: KeyHash) -> Int {
-        if indexed < entries.count || isCrowded { catchUp() }
+    @inline(__always) private mutating func bucket(for key: KeyHash) throws -> Int {
+        if indexed < entries.count || isCrowded { try catchUp() }
         var bucket = home(of: key)
         while buckets[bucket] != 0 {
             let found = buckets[bucket]
-            if found & ~indexMask == tag(of: key), entries[Int(found & indexMask) - 1].slot.key == key { break }
+            if found & ~indexMask == tag(of: key), try entries[Int(found & indexMask) - 1].slot.key == key { break }
             bucket = next(after: bucket)
         }
         return bucket
@@ -93,7 +89,7 @@ struct EntryTable {
 
     private var isCrowded: Bool { entries.count >= buckets.count - buckets.count / 5 }
 
-    private mutating func catchUp() {
+    private mutating func catchUp() throws {
         if isCrowded {
             let count = max(expected + expected / 2, entries.count * (buckets.isEmpty ? 3 : 4) / 2) + 16
             buckets = []
@@ -102,7 +98,7 @@ struct EntryTable {
             indexed = 0
         }
         while indexed < entries.count {
-            let key = entries[indexed].slot.key
+            let key = try entries[indexed].slot.key
             var bucket = home(of: key)
             while buckets[bucket] != 0 { bucket = next(after: bucket) }
             indexed += 1

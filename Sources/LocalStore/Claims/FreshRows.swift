@@ -60,14 +60,15 @@ final class FreshRows {
         var listed = 0
         var keys: [SuspendedKey] = []
         _ = graph.connection.takeCacheMisses()
-        for (position, index) in intake.staged.enumerated() {
+        for position in intake.staged.indices {
             if position % Self.stretch == 0 {
                 try graph.checkCancellation()
                 if keys.isEmpty, keysAreCheaperToSort(at: position) { keys = try bulky.map(suspendKey) }
             }
-            let entry = intake.table.entries[Int(index)]
+            let index = Int(try intake.staged[position])
+            let entry = try intake.table.entries[index]
             guard entry.flags.contains(.fresh) else { continue }
-            try insert(entry, at: Int(index), stamp: merge.firstStamp + position)
+            try insert(entry, at: index, stamp: merge.firstStamp + position)
             if entry.flags.contains(.listed) { listed += 1 }
         }
         graph.listedChanges[merge.feed.id, default: 0] += listed
@@ -90,13 +91,17 @@ final class FreshRows {
     private func allocate() throws -> [Int] {
         var counts = Array(repeating: 0, count: graph.shape.entities.count)
         let first = graph.state.nextNode
-        for index in intake.staged.lazy.map(Int.init) where intake.table.entries[index].slot.node == 0 {
+        for position in intake.staged.indices {
+            let index = Int(try intake.staged[position])
+            guard try intake.table.entries[index].slot.node == 0 else { continue }
             let record = try merge.composer.firstRecord(of: index)
             guard try intake.node(of: index, entity: record.entity, key: record.key) == 0 else { continue }
             if merge.standIns?.isLeft(in: record.key) == true { continue }
             let id = try graph.allocateNode()
-            intake.table.entries[index].slot.node = id
-            intake.table.entries[index].flags.insert(.fresh)
+            try intake.table.entries.update(at: index) { entry in
+                entry.slot.node = id
+                entry.flags.insert(.fresh)
+            }
             graph.journal.noteInserted(id, entity: record.entity)
             counts[record.entity] += 1
         }

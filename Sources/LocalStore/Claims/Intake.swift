@@ -15,12 +15,15 @@ final class Intake {
 
     /// Keeps an entry's index within 32 bits, with room for the keys that are only referred to.
     static let recordLimit = 1 << 30
+    /// 8 MiB, for a quarter of a million keys.
+    private static let entryPages = 512
+    private static let stagedPages = 128
 
     @exclusivity(unchecked) var table: EntryTable
     /// The entries whose claims may have changed, in the order in which that showed.
-    @exclusivity(unchecked) private(set) var staged: [UInt32] = []
+    let staged: SpillArray<UInt32>
     /// The hash of the stored claim, for each staged entry that has one, in the same order.
-    @exclusivity(unchecked) private(set) var storedHashes: [UInt64] = []
+    let storedHashes: SpillArray<UInt64>
     /// The records after an entry's first that differ from the one before, sorted by entry.
     private(set) var repeats: [(entry: UInt32, offset: Int)] = []
     /// By entry, the offset of the last record that followed a tombstone. Those listed before it say nothing.
@@ -61,16 +64,23 @@ final class Intake {
         let isWhole = policy.prunes && !keepsMentions && spool.parts.contains { $0.part.coverage == .complete }
         isPreloaded = isWhole || spool.recordCount > feed.listed / 16
         let stored = isPreloaded ? try graph.digests.count(feed: feed.id) : 0
-        table = EntryTable(expecting: max(stored, spool.recordCount))
-        staged.reserveCapacity(spool.recordCount)
-        if isPreloaded { try graph.digests.forEach(feed: feed.id) { adopt($0, at: table.append(distinct: $0.key)) } }
+        func makeArray<Element>(pages: Int) -> SpillArray<Element> {
+            SpillArray(
+                directory: spool.directory,
+                limits: graph.alwaysLoadsInBulk ? .init(pageBits: 1, pages: 2) : .init(pages: pages))
+        }
+        table = EntryTable(in: makeArray(pages: Self.entryPages), expecting: max(stored, spool.recordCount))
+        (staged, storedHashes) = (makeArray(pages: Self.stagedPages), makeArray(pages: Self.stagedPages))
+        if isPreloaded {
+            try graph.digests.forEach(feed: feed.id) { try adopt($0, at: table.append(distinct: $0.key)) }
+        }
         try scan(spool, rejections: rejections)
         repeats.sort { $0 < $1 }
         lastPages = []
         for (key, clearing) in rejections.clearings {
-            guard let index = table.existingIndex(of: key) else { continue }
+            guard let index = try table.existingIndex(of: key) else { continue }
             clearings[index] = clearing.attributes
-            table.entries[index].flags.insert(.repeated)
+            try table.entries.update(at: index) { $0.flags.insert(.repeated) }
         }
         keepsUnmentioned =
             !policy.prunes || !spool.keptParts.isEmpty || listings.contains(where: \.isUnstable)
@@ -79,16 +89,18 @@ final class Intake {
 
     /// The node that the store has for an entry's key, or 0.
     func node(of index: Int, entity: Int, key: ByteSlice) throws -> Int {
-        let entry = table.entries[index]
+        let entry = try table.entries[index]
         guard entry.slot.node == 0, !entry.flags.contains(.searched) else { return entry.slot.node }
-        table.entries[index].flags.insert(.searched)
+        try table.entries.update(at: index) { $0.flags.insert(.searched) }
         let search = try search(in: entity)
         guard search.rows || search.absent else { return 0 }
         let found =
             try search.rows ? graph.find(entity: entity, key: key) : graph.nodes.findAbsent(entity: entity, key: key)
         guard let node = found else { return 0 }
-        table.entries[index].slot.node = node
-        if !isPreloaded, let slot = try graph.digests.slot(ClaimID(node: node, feed: feed)) { adopt(slot, at: index) }
+        try table.entries.update(at: index) { $0.slot.node = node }
+        if !isPreloaded, let slot = try graph.digests.slot(ClaimID(node: node, feed: feed)) {
+            try adopt(slot, at: index)
+        }
         return node
     }
 
@@ -96,8 +108,8 @@ final class Intake {
     func learnRows(of entity: Int) throws {
         guard try search(in: entity).rows else { return }
         try graph.rows(entity).forEachKey { id, key in
-            let index = table.index(of: graph.keyHash(key, entity: entity))
-            table.entries[index].slot.node = id
+            let index = try table.index(of: graph.keyHash(key, entity: entity))
+            try table.entries.update(at: index) { $0.slot.node = id }
         }
         searches[entity]?.rows = false
     }
@@ -110,9 +122,11 @@ final class Intake {
         return found
     }
 
-    private func adopt(_ slot: DigestSlot, at index: Int) {
-        table.entries[index].slot = slot
-        table.entries[index].flags.insert(.claimed)
+    private func adopt(_ slot: DigestSlot, at index: Int) throws {
+        try table.entries.update(at: index) { entry in
+            entry.slot = slot
+            entry.flags.insert(.claimed)
+        }
     }
 
     private func scan(_ spool: Spool, rejections: Rejections) throws {
@@ -134,14 +148,14 @@ final class Intake {
                 while page < pageStarts.count, pageStarts[page] <= offset { page += 1 }
                 let record = try reader.record(at: offset)
                 let key = graph.keyHash(record.key, entity: record.entity)
-                let index = table.index(of: key, expectedAt: furthest + 1)
+                let index = try table.index(of: key, expectedAt: furthest + 1)
                 if record.depth == 0 || index > furthest { furthest = index }
                 if !isPreloaded { _ = try node(of: index, entity: record.entity, key: record.key) }
                 let kind =
                     hasRejections && record.kind == .record && rejections.reasons[key] != nil ? .rejected : record.kind
                 if kind == .rejected { listing.hasRejected = true }
                 let hash = kind == .record ? DigestSlot.hash(of: record.body, seed: seed) : 0
-                take(kind, at: offset, index: index, hash: hash, isListed: record.depth == 0)
+                try take(kind, at: offset, index: index, hash: hash, isListed: record.depth == 0)
                 if record.depth == 0 {
                     if keepsMentions { listing.mentions.append((UInt32(index), kind)) }
                     if hasPages, kind != .tombstone, !record.isInSideList,
@@ -159,15 +173,14 @@ final class Intake {
 
     @inline(__always) private func take(
         _ kind: Spool.RecordKind, at offset: Int, index: Int, hash: UInt64, isListed: Bool
-    ) {
-        var entry = table.entries[index]
-        defer { table.entries[index] = entry }
+    ) throws {
+        var entry = try table.entries[index]
         if isListed, kind != .rejected { acceptedAtTop += 1 }
         guard kind == .record else {
             if kind == .rejected { hasRejected = true }
             entry.flags.formUnion(
                 kind == .tombstone ? .tombstoned : isListed ? [.rejected, .rejectedWhileListed] : .rejected)
-            return
+            return try table.entries.set(entry, at: index)
         }
         let isReborn = isListed && entry.flags.isSuperset(of: [.seen, .tombstoned])
         if isReborn { rebirths[index] = offset }
@@ -179,12 +192,13 @@ final class Intake {
             repeats.append((UInt32(index), offset))
         }
         if differs || isListed && !entry.slot.isListed, entry.flags.insert(.staged).inserted {
-            staged.append(UInt32(index))
-            if entry.flags.contains(.claimed) { storedHashes.append(entry.slot.hash) }
+            try staged.append(UInt32(index))
+            if entry.flags.contains(.claimed) { try storedHashes.append(entry.slot.hash) }
         }
         entry.slot.hash = hash
         entry.flags.insert(.seen)
         if isListed { entry.flags = entry.flags.union(.listed).subtracting(.tombstoned) }
+        try table.entries.set(entry, at: index)
     }
 
     private func isListedAgain(_ index: Int, on page: Int, since firstPage: Int) -> Bool {

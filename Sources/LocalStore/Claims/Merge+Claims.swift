@@ -13,21 +13,22 @@ extension Merge {
 
     /// Gives the indexes that it dropped.
     func updateClaims() throws -> [Definition] {
-        var storedHashes = intake.storedHashes[...]
+        var hashesLeft = intake.storedHashes.indices
         var (done, dropped) = (0, [Definition]())
-        for (position, index) in intake.staged.enumerated() {
-            var entry = intake.table.entries[Int(index)]
+        for position in intake.staged.indices {
+            let index = Int(try intake.staged[position])
+            var entry = try intake.table.entries[index]
             guard !entry.flags.contains(.fresh) else { continue }
             try graph.checkCancellation()
             // Keys that go `by` a value are looked up in an index.
             if done == (graph.alwaysLoadsInBulk ? 1 : CostlyIndexes.sampleSize), standIns == nil {
-                dropped = try CostlyIndexes(graph: graph).drop(after: done, remaining: storedHashes.count)
+                dropped = try CostlyIndexes(graph: graph).drop(after: done, remaining: hashesLeft.count)
             }
             done += 1
-            let record = try composer.record(of: Int(index))
+            let record = try composer.record(of: index)
             if entry.slot.node == 0 { entry.slot.node = try node(for: record.key, entity: record.entity) }
             let hash = DigestSlot.hash(of: record.body, seed: graph.state.seed)
-            let stored = entry.flags.contains(.claimed) ? storedHashes.popFirst() : nil
+            let stored = try entry.flags.contains(.claimed) ? hashesLeft.popFirst().map { try intake.storedHashes[$0] } : nil
             if hash == stored, entry.slot.isListed || !entry.flags.contains(.listed) { continue }
             try updateClaim(entry, body: record.body, hash: hash, stamp: firstStamp + position)
         }
@@ -254,7 +255,7 @@ extension Merge {
         return try enclosures.contains { link in
             guard link.isNested, link.feed == feed.id else { return false }
             let key = try graph.keyHash(of: graph.nodes.load(link.source))
-            let flags = intake.table.existingIndex(of: key).map { intake.table.entries[$0].flags } ?? []
+            let flags = try intake.table.existingIndex(of: key).map { try intake.table.entries[$0].flags } ?? []
             return flags.isDisjoint(with: [.seen, .tombstoned])
         }
     }

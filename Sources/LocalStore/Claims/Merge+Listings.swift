@@ -107,7 +107,8 @@ extension Merge {
     private func unlisted(by listing: Intake.Listing, of part: Part) throws -> [Int] {
         let prunes = policy.prunes && part.coverage == .complete
         var unlisted: [Int] = []
-        for entry in intake.table.entries {
+        for index in intake.table.entries.indices {
+            let entry = try intake.table.entries[index]
             let claim = ClaimID(node: entry.slot.node, feed: feed.id)
             if entry.flags.contains(.tombstoned) {
                 if entry.slot.isListed || entry.flags.contains(.listed) { unlisted.append(claim.node) }
@@ -131,7 +132,7 @@ extension Merge {
         var unmentioned = Dictionary(uniqueKeysWithValues: stored)
         var left: [Int] = []
         for (index, kind) in listing.mentions {
-            let entry = intake.table.entries[Int(index)]
+            let entry = try intake.table.entries[Int(index)]
             guard !entry.flags.isDisjoint(with: [.claimed, .seen]) else { continue }
             let node = entry.slot.node
             let wasMissed = unmentioned.removeValue(forKey: node)

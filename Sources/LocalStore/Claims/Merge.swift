@@ -93,11 +93,11 @@ final class Merge {
 
     /// Made if the store has never heard of the key.
     func node(for key: ByteSlice, entity: Int) throws -> Int {
-        let index = intake.table.index(of: graph.keyHash(key, entity: entity))
+        let index = try intake.table.index(of: graph.keyHash(key, entity: entity))
         let found = try intake.node(of: index, entity: entity, key: key)
         guard found == 0 else { return found }
         let id = try graph.makeAbsentNode(entity: entity, key: key)
-        intake.table.entries[index].slot.node = id
+        try intake.table.entries.update(at: index) { $0.slot.node = id }
         return id
     }
 

@@ -20,7 +20,8 @@ final class ParentGuesses {
         parents = Array(repeating: [], count: shape.ends.count)
         let lists = shape.entities.map { $0.ends.filter { $0.isToMany && $0.isContestable && counts[$0.target] > 0 } }
         guard lists.contains(where: { !$0.isEmpty }) else { return }
-        for index in merge.intake.staged.lazy.map(Int.init) {
+        for position in merge.intake.staged.indices {
+            let index = Int(try merge.intake.staged[position])
             let entity = shape.entities[try composer.firstRecord(of: index).entity]
             guard !lists[entity.index].isEmpty else { continue }
             var reader = ByteReader(try composer.record(of: index).body)
@@ -28,7 +29,7 @@ final class ParentGuesses {
                 let field = reader.nextField()
                 var links = ByteReader(reader.skipField(isAttribute: field < entity.attributeCount))
                 guard let end = lists[entity.index].first(where: { $0.field == field }) else { continue }
-                while let link = links.statedLink() { note(link, from: index, at: end) }
+                while let link = links.statedLink() { try note(link, from: index, at: end) }
             }
         }
     }
@@ -40,17 +41,17 @@ final class ParentGuesses {
         return index < 0 ? nil : try composer.firstRecord(of: index).key
     }
 
-    private func note(_ link: StatedLink, from parent: Int, at end: End) {
+    private func note(_ link: StatedLink, from parent: Int, at end: End) throws {
         guard link.kind != StatedLink.superseded, !link.isByUnique, let inverse = merge.shape.inverse(of: end),
-            let index = merge.intake.table.existingIndex(of: merge.graph.keyHash(link.target, entity: end.target))
+            let index = try merge.intake.table.existingIndex(of: merge.graph.keyHash(link.target, entity: end.target))
         else { return }
-        let child = merge.intake.table.entries[index].slot.node
+        let child = try merge.intake.table.entries[index].slot.node
         guard fresh.contains(child) else { return }
         if parents[inverse.id].isEmpty { parents[inverse.id] = Array(repeating: 0, count: fresh.count) }
         let earlier = parents[inverse.id][child - fresh.lowerBound]
         parents[inverse.id][child - fresh.lowerBound] = UInt32(parent + 1)
         // The guess may be wrong where two parents name the child, or where a stored parent's record may not count.
-        guard earlier != 0 || !merge.intake.table.entries[parent].flags.contains(.fresh) else { return }
+        guard try earlier != 0 || !merge.intake.table.entries[parent].flags.contains(.fresh) else { return }
         merge.graph.changes.relinked.add(child)
     }
 }

@@ -65,14 +65,14 @@ final class RowTable {
     }
 
     /// Gives each row's id and encoded key.
-    func forEachKey(_ body: (Int, ByteSlice) -> Void) throws {
+    func forEachKey(_ body: (Int, ByteSlice) throws -> Void) throws {
         let rows = try connection.prepare(
             "SELECT rowid, \(names[..<entity.keyCount].joined(separator: ",")) FROM \(table)")
         var key = ByteBuffer()
         while try rows.nextRow() {
             key.removeAll()
             for column in 1...entity.keyCount { key.appendValue(rows.value(column)) }
-            body(rows.int(0), key.slice)
+            try body(rows.int(0), key.slice)
         }
     }
 
