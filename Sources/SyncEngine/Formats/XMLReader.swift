@@ -29,7 +29,8 @@ final class XMLReader {
     @exclusivity(unchecked) private var failure: (any Error)?
     @exclusivity(unchecked) private var defaultBytes = 0
     private var entities = 0
-    private var entityNames: Set<String> = ["amp", "lt", "gt", "quot", "apos"]
+    /// Each entity of the document's own, with those that its text names until they have been checked.
+    private var ownEntities: [String: Set<String>] = ["amp": [], "lt": [], "gt": [], "quot": [], "apos": []]
     @exclusivity(unchecked) private var hasOutsideDeclarations = false
     /// The white space before the declaration, which expat would refuse.
     private let start: Int
@@ -102,10 +103,13 @@ final class XMLReader {
         XML_SetCharacterDataHandler(parser) { context, text, length in
             XMLReader.handle(context) { try $0.listener.addText(ByteSlice(unsafe: text, count: Int(length))) }
         }
-        XML_SetEntityDeclHandler(parser) { context, name, isParameter, _, _, _, _, _, _ in
+        XML_SetEntityDeclHandler(parser) { context, name, isParameter, value, length, _, _, _, _ in
             XMLReader.handle(context) { reader in
                 reader.entities += 1
-                if let name, isParameter == 0 { reader.entityNames.insert(String(cString: name)) }
+                if let name, isParameter == 0 {
+                    let text = ByteSlice(unsafe: value, count: value == nil ? 0 : Int(length))
+                    reader.ownEntities[String(cString: name)] = XMLReader.entities(namedIn: text)
+                }
                 guard reader.entities > XMLReader.entityLimit else { return }
                 throw reader.pastLimit("it declares more than \(XMLReader.entityLimit) entities")
             }
@@ -114,6 +118,9 @@ final class XMLReader {
         XML_SetExternalEntityRefHandler(parser) { _, _, _, _, _ in 0 }
         XML_SetSkippedEntityHandler(parser) { context, _, isParameter in
             XMLReader.handle(context) { if isParameter == 0 { throw $0.outsideEntity } }
+        }
+        XML_SetAttlistDeclHandler(parser) { context, _, _, _, value, _ in
+            XMLReader.handle(context) { if value != nil, $0.hasOutsideDeclarations { try $0.checkEntitiesInDefault() } }
         }
         XML_SetNotStandaloneHandler(parser) { context in
             XMLReader.handle(context) { $0.hasOutsideDeclarations = true }
@@ -134,15 +141,39 @@ final class XMLReader {
         throw pastLimit("its default attributes expand too far")
     }
 
-    /// expat tells no handler of an entity that it leaves out of an attribute's value.
-    private func checkEntitiesInTag() throws(Failure) {
+    /// The text from the start of the event at hand.
+    private var input: ByteSlice {
         var (offset, size): (Int32, Int32) = (0, 0)
-        guard let input = XML_GetInputContext(parser, &offset, &size) else { return }
-        let tag = ByteSlice(unsafe: input + Int(offset), count: Int(XML_GetCurrentByteCount(parser)))
-        for rest in tag.split(separator: UInt8(ascii: "&"), omittingEmptySubsequences: false).dropFirst() {
-            let name = String(decoding: rest.prefix { $0 != UInt8(ascii: ";") }, as: UTF8.self)
-            guard name.hasPrefix("#") || entityNames.contains(name) else { throw outsideEntity }
+        guard let start = XML_GetInputContext(parser, &offset, &size) else { return .empty }
+        return ByteSlice(unsafe: start + Int(offset), count: Int(size - offset))
+    }
+
+    private func checkEntitiesInTag() throws(Failure) {
+        try checkEntities(in: input.prefix(Int(XML_GetCurrentByteCount(parser))))
+    }
+
+    private func checkEntitiesInDefault() throws(Failure) {
+        let input = input
+        try checkEntities(in: input.dropFirst().prefix { $0 != input.first })
+    }
+
+    /// expat tells no handler of an entity that it leaves out of an attribute's value.
+    private func checkEntities(in text: some Collection<UInt8>) throws(Failure) {
+        var unchecked = Array(Self.entities(namedIn: text))
+        while let name = unchecked.popLast() {
+            guard let inner = ownEntities.updateValue([], forKey: name) else { throw outsideEntity }
+            unchecked += inner
         }
+    }
+
+    private static func entities(namedIn text: some Collection<UInt8>) -> Set<String> {
+        var (names, rest) = (Set<String>(), text[...])
+        while let mark = rest.firstIndex(of: UInt8(ascii: "&")) {
+            let name = rest[mark...].dropFirst().prefix { $0 != UInt8(ascii: ";") }
+            if name.first != UInt8(ascii: "#") { names.insert(String(decoding: name, as: UTF8.self)) }
+            rest = rest[name.endIndex...]
+        }
+        return names
     }
 
     @inline(__always) private static func handle(

@@ -63,6 +63,10 @@ import Testing
         ("<!DOCTYPE r [<!ENTITY e SYSTEM 'note.txt'>]><r>&e;</r>", "never loads"),
         ("<!DOCTYPE r SYSTEM 'r.dtd'><r>&nbsp;</r>", "never loads"),
         ("<!DOCTYPE r SYSTEM 'r.dtd'><r a='caf&eacute;s'/>", "never loads"),
+        ("<!DOCTYPE r SYSTEM 'r.dtd' [<!ENTITY e '&f;'><!ENTITY f 'caf&eacute;'>]><r a='&e;'/>", "never loads"),
+        (#"<!DOCTYPE r SYSTEM 'r.dtd' [<!ENTITY e '<b a="&eacute;"/>'>]><r>&e;</r>"#, "never loads"),
+        ("<!DOCTYPE r [<!ENTITY e '&eacute;'><!ENTITY % p SYSTEM 'p.dtd'>%p;]><r a='&e;'/>", "never loads"),
+        ("<!DOCTYPE r SYSTEM 'r.dtd' [<!ATTLIST r a CDATA 'caf&eacute;'>]><r/>", "never loads"),
         (String(repeating: "<r>", count: 251), "250 levels"),
     ])
     func whatIsNotTheDocumentFails(body: String, words: String) {
@@ -71,7 +75,9 @@ import Testing
     }
 
     @Test func anAttributeTakesTheDocumentsOwnEntitiesBesideAnOutsideDTD() throws {
-        let body = "<!DOCTYPE r SYSTEM 'r.dtd' [<!ENTITY e 'x'>]><r id='1' v='&e;&amp;&#233;'/>"
+        let declarations = "<!ENTITY one '1'><!ATTLIST r id CDATA '&one;'><!ENTITY unused '&nbsp;'>"
+        let body =
+            "<!DOCTYPE r SYSTEM 'r.dtd' [\(declarations)<!ENTITY e '&x;'><!ENTITY x 'x'>]><r v='&e;&amp;&#233;'/>"
         let feed = "entity: item, format: xml, records: r, map: {id: '@id', value: '@v'}"
         #expect(try MappedPage(feed: feed, body).records == ["item(1) value=x&é"])
     }
