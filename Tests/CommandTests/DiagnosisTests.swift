@@ -83,6 +83,14 @@ struct DiagnosisTests {
         try await site.run("fetch", "items", "--limit", "0", status: 2)
     }
 
+    @Test(arguments: [[], ["--raw"]])
+    func fetchKeepsToMaxTime(options: [String]) async throws {
+        let site = try Site(Site.items(options: "max_time: 50ms"))
+        site.serve(.silence)
+        let fetch = try site.start(["fetch", "items"] + options)
+        try await fetch.wait { fetch.errors.contains("longer than max_time") }
+    }
+
     @Test func theDaemonTracesFetchesAndSaysWhatItWaitsFor() async throws {
         let site = try Site(
             Site.items(options: "query: {k: {credential: key}}").replacing("retries: 0", with: "retries: 1"))

@@ -121,7 +121,7 @@ package final class Fetcher {
     /// Instead of `fetch`, for a caller that wants to see one body. The redactor knows what it must not show.
     func firstBody(of due: DueParts) throws(Failure) -> (any ByteSource, Redactor) {
         do {
-            return (try tools.firstBody(of: due), tools.context.redactor)
+            return (try watching { try tools.firstBody(of: due) }, tools.context.redactor)
         } catch {
             throw tools.context.failure(from: error)
         }
@@ -134,7 +134,7 @@ package final class Fetcher {
     }
 
     /// Another thread tells of the progress and keeps to `max_time`, since this one may be busy with one page for long.
-    private func watching(_ work: () throws -> Void) throws {
+    private func watching<Result>(_ work: () throws -> Result) throws -> Result {
         let (context, order, ended) = (tools.context, order, Cancellation())
         let keepToDeadline: @Sendable () -> Void = { if .now > context.deadline { context.cancellation.cancel() } }
         // A round of `recurse` may be over before the first tick.
@@ -149,6 +149,6 @@ package final class Fetcher {
             ended.cancel()
             watcher.join()
         }
-        try order.cancellation.during(work) { context.cancellation.cancel() }
+        return try order.cancellation.during(work) { context.cancellation.cancel() }
     }
 }
