@@ -78,6 +78,8 @@ package final class Connection {
     /// Keeps all that `body` wrote or none of it (rule 1). With `commit: false` it keeps none.
     package func write<Result>(commit: Bool = true, _ body: () throws -> Result) throws -> Result {
         try execute("BEGIN IMMEDIATE")
+        let gathered = GatheredWrites(on: handle)
+        defer { withExtendedLifetime(gathered) {} }
         // After a full disk SQLite may have rolled back already, so ask first.
         defer {
             resetAllStatements()
