@@ -7,7 +7,8 @@ extension ByteBuffer {
         var plainStart = 0
         var index = 0
         while index < text.count {
-            if index &+ 8 <= text.count, !Self.needsEscape(text.load(at: index)) {
+            // The last eight may overlap those before.
+            if text.count >= 8, !Self.needsEscape(text.load(at: min(index, text.count &- 8))) {
                 index &+= 8
                 continue
             }
@@ -49,10 +50,31 @@ extension ByteBuffer {
     /// Writes an integer in decimal.
     package mutating func appendJSONNumber(_ number: Int64) {
         if number < 0 { append(UInt8(ascii: "-")) }
-        var digits = 1
-        var bound: UInt64 = 10
-        while bound <= number.magnitude { (digits, bound) = (digits &+ 1, bound &* 10) }
-        appendDigits(number.magnitude, width: digits)
+        appendDecimal(number.magnitude)
+    }
+
+    private mutating func appendDecimal(_ number: UInt64) {
+        let (high, low) = number.quotientAndRemainder(dividingBy: 100_000_000)
+        if high > 0 { appendDecimal(high) }
+        let digits = Self.eightDigits(of: low)
+        let zeros = high > 0 ? 0 : min(7, digits.trailingZeroBitCount &>> 3)
+        append(digits: digits &>> (zeros &* 8), count: 8 &- zeros)
+    }
+
+    /// Of a number below 10^8, a digit in each byte from the lowest on. Each product divides several parts at once.
+    @inline(__always) private static func eightDigits(of number: UInt64) -> UInt64 {
+        let fours = number / 10_000 | (number % 10_000) &<< 32
+        let hundreds = (fours &* 10486) &>> 20 & 0x0000_007f_0000_007f
+        let pairs = hundreds | (fours &- hundreds &* 100) &<< 16
+        let tens = (pairs &* 103) &>> 10 & 0x000f_000f_000f_000f
+        return tens | (pairs &- tens &* 10) &<< 8
+    }
+
+    @inline(__always) private mutating func append(digits: UInt64, count: Int) {
+        append(upTo: 8) { space in
+            space.storeBytes(of: (digits | 0x3030_3030_3030_3030).littleEndian, as: UInt64.self)
+            return count
+        }
     }
 
     /// Writes the last `width` decimal digits of a number.
@@ -73,16 +95,16 @@ extension ByteBuffer {
         guard number.isFinite else { return append("null") }
         if number.magnitude < 1e15, let whole = Int64(exactly: number) { return appendJSONNumber(whole) }
         // Most numbers in feeds have few decimals. Up to 15 digits, text that reads back the same is the only such.
-        let millionths = (number.magnitude * 1e6).rounded()
-        guard millionths >= 100, millionths < 1e15, millionths / 1e6 == number.magnitude else {
+        let millionths = number.magnitude < 1e9 ? UInt64(number.magnitude * 1e6 + 0.5) : 0
+        guard millionths >= 100, millionths < 1_000_000_000_000_000, Double(millionths) / 1e6 == number.magnitude else {
             append(number.description)
             if slice[count - 2] == UInt8(ascii: "."), slice.last == UInt8(ascii: "0") { truncate(to: count - 2) }
             return
         }
         if number < 0 { append(UInt8(ascii: "-")) }
-        appendJSONNumber(Int64(millionths) / 1_000_000)
+        appendDecimal(millionths / 1_000_000)
         append(UInt8(ascii: "."))
-        appendDigits(UInt64(millionths), width: 6)
-        while slice[count - 1] == UInt8(ascii: "0") { truncate(to: count - 1) }
+        let decimals = Self.eightDigits(of: millionths % 1_000_000) &>> 16
+        append(digits: decimals, count: 8 &- decimals.leadingZeroBitCount &>> 3)
     }
 }

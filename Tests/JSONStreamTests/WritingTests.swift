@@ -20,6 +20,25 @@ private func written(_ write: (inout ByteBuffer) throws -> Void) rethrows -> Str
     #expect(integers.map { number in written { $0.appendJSONNumber(number) } } == integers.map { String($0) })
 }
 
+@Test func integersOfEveryLengthAgreeWithTheStandardLibrary() {
+    var random = SeededGenerator(seed: 2)
+    let powers = sequence(first: 1 as Int64) { $0 < .max / 10 ? $0 * 10 : nil }
+    var integers: [Int64] = powers.flatMap { [$0 - 1, $0, $0 + 1, -$0] }
+    for step: Int64 in 0..<10000 {
+        integers += [step * 10001, Int64(truncatingIfNeeded: random.next()) >> (step % 64)]
+    }
+    #expect(integers.filter { number in written { $0.appendJSONNumber(number) } != String(number) } == [])
+}
+
+@Test func anEscapeIsFoundAtEveryPlace() {
+    for length in 0..<26 {
+        for place in 0...length {
+            let (before, after) = (String(repeating: "a", count: place), String(repeating: "b", count: length - place))
+            #expect(written { $0.appendJSONString(before + "\n" + after) } == #""\#(before)\n\#(after)""#)
+        }
+    }
+}
+
 @Test func theQuickWayForFewDecimalsAgreesWithTheStandardLibrary() {
     var random = SeededGenerator(seed: 1)
     let numbers = (0..<20000).map { index in
