@@ -18,7 +18,7 @@ package struct Attribute: Sendable, Equatable, Codable {
     }
 }
 
-package enum AttributeType: String, Sendable, Codable, CaseIterable {
+package enum AttributeType: String, Sendable, Codable, CaseIterable, BitwiseCopyable {
     case text, integer, real, boolean, timestamp, date, json
     case enumeration = "enum"
 }

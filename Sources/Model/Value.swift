@@ -2,6 +2,7 @@ import SyncdBytes
 
 /// A value as it is stored. A boolean is 0 or 1; a timestamp, date, enum or JSON value is its canonical text.
 /// Text is UTF-8 bytes, because `String` equates spellings that rule 5 keeps apart.
+@usableFromInline
 package enum Value: Sendable, Hashable, Codable {
     case null
     case integer(Int64)
@@ -19,7 +20,7 @@ package enum Value: Sendable, Hashable, Codable {
         }
     }
 
-    package func withView<Result>(_ body: (ValueView) throws -> Result) rethrows -> Result {
+    @inlinable package func withView<Result>(_ body: (ValueView) throws -> Result) rethrows -> Result {
         switch self {
         case .null: try body(.null)
         case .integer(let number): try body(.integer(number))

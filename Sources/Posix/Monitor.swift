@@ -2,11 +2,12 @@ import Glibc
 
 /// State that threads share, and a way to wait until it changes.
 /// It is built on pthreads because `Synchronization.Mutex` has no condition, and ThreadSanitizer misreads it.
+@usableFromInline
 package final class Monitor<State>: @unchecked Sendable {
-    private let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
-    private let condition = UnsafeMutablePointer<pthread_cond_t>.allocate(capacity: 1)
+    @usableFromInline let mutex = UnsafeMutablePointer<pthread_mutex_t>.allocate(capacity: 1)
+    @usableFromInline let condition = UnsafeMutablePointer<pthread_cond_t>.allocate(capacity: 1)
     /// Unpadded, an empty state has the address of the object's header, and ThreadSanitizer sees races with that.
-    private var guarded: (padding: Bool, state: State)
+    @usableFromInline var guarded: (padding: Bool, state: State)
 
     package init(_ state: State) {
         guarded = (false, state)
@@ -26,6 +27,7 @@ package final class Monitor<State>: @unchecked Sendable {
     }
 
     /// Runs `body` under the lock, and wakes nobody.
+    @inlinable
     package func withLock<Result, Thrown>(_ body: (inout State) throws(Thrown) -> Result) throws(Thrown) -> Result {
         pthread_mutex_lock(mutex)
         defer { pthread_mutex_unlock(mutex) }
@@ -33,6 +35,7 @@ package final class Monitor<State>: @unchecked Sendable {
     }
 
     /// Runs `body` under the lock, then wakes all who wait.
+    @inlinable
     package func update<Result, Thrown>(_ body: (inout State) throws(Thrown) -> Result) throws(Thrown) -> Result {
         pthread_mutex_lock(mutex)
         defer {
@@ -53,18 +56,26 @@ package final class Monitor<State>: @unchecked Sendable {
     }
 
     /// Waits until `ready` gives a result, or gives nil once `timeout` has passed.
-    package func wait<Result>(timeout: Duration, until ready: (inout State) -> Result?) -> Result? {
-        var deadline = timespec()
-        clock_gettime(CLOCK_MONOTONIC, &deadline)
-        let (seconds, attoseconds) = min(max(timeout, .zero), .seconds(Int32.max)).components
-        let nanoseconds = deadline.tv_nsec + Int(attoseconds / 1_000_000_000)
-        deadline.tv_sec += Int(seconds) + nanoseconds / 1_000_000_000
-        deadline.tv_nsec = nanoseconds % 1_000_000_000
+    @inlinable package func wait<Result>(timeout: Duration, until ready: (inout State) -> Result?) -> Result? {
         pthread_mutex_lock(mutex)
         defer { pthread_mutex_unlock(mutex) }
-        while true {
+        if let result = ready(&guarded.state) { return result }
+        var deadline = timespec(after: timeout)
+        while pthread_cond_timedwait(condition, mutex, &deadline) != ETIMEDOUT {
             if let result = ready(&guarded.state) { return result }
-            if pthread_cond_timedwait(condition, mutex, &deadline) == ETIMEDOUT { return ready(&guarded.state) }
         }
+        return ready(&guarded.state)
+    }
+}
+
+extension timespec {
+    /// By the monotonic clock.
+    @usableFromInline init(after timeout: Duration) {
+        self.init()
+        clock_gettime(CLOCK_MONOTONIC, &self)
+        let (seconds, attoseconds) = min(max(timeout, .zero), .seconds(Int32.max)).components
+        let nanoseconds = tv_nsec + Int(attoseconds / 1_000_000_000)
+        tv_sec += Int(seconds) + nanoseconds / 1_000_000_000
+        tv_nsec = nanoseconds % 1_000_000_000
     }
 }

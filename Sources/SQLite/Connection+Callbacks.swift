@@ -7,17 +7,7 @@ package struct FunctionCall {
     fileprivate let arguments: UnsafeBufferPointer<OpaquePointer?>
 
     /// Valid during the call.
-    package subscript(index: Int) -> ValueView {
-        let value = arguments[index]
-        switch sqlite3_value_type(value) {
-        case SQLITE_NULL: return .null
-        case SQLITE_INTEGER: return .integer(sqlite3_value_int64(value))
-        case SQLITE_FLOAT: return .real(sqlite3_value_double(value))
-        default:
-            let start = sqlite3_value_blob(value)
-            return .text(ByteSlice(unsafe: start, count: start == nil ? 0 : Int(sqlite3_value_bytes(value))))
-        }
-    }
+    package subscript(index: Int) -> ValueView { ValueView(of: arguments[index]) }
 
     package func give(_ result: ValueView) {
         switch result {

@@ -75,15 +75,25 @@ package final class Statement {
 
     /// Valid until the next step. A blob reads as text.
     package func value(_ column: Int) -> ValueView {
-        switch sqlite3_column_type(handle, Int32(column)) {
-        case SQLITE_NULL: .null
-        case SQLITE_INTEGER: .integer(integer(column))
-        case SQLITE_FLOAT: .real(sqlite3_column_double(handle, Int32(column)))
-        default: .text(bytes(column))
-        }
+        // A connection without a mutex may look into its columns' values, which is quicker than asking for each part.
+        ValueView(of: sqlite3_column_value(handle, Int32(column)))
     }
 
     private func note(_ status: Int32) {
         if status != SQLITE_OK { bindStatus = status }
+    }
+}
+
+extension ValueView {
+    /// A blob reads as text.
+    @inline(__always) init(of value: OpaquePointer?) {
+        switch sqlite3_value_type(value) {
+        case SQLITE_NULL: self = .null
+        case SQLITE_INTEGER: self = .integer(sqlite3_value_int64(value))
+        case SQLITE_FLOAT: self = .real(sqlite3_value_double(value))
+        default:
+            let start = sqlite3_value_blob(value)
+            self = .text(ByteSlice(unsafe: start, count: start == nil ? 0 : Int(sqlite3_value_bytes(value))))
+        }
     }
 }

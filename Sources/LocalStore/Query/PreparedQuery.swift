@@ -11,6 +11,7 @@ package final class PreparedQuery {
     /// For each value that varies: which of the conditions has it, and which comparison that is among all in them.
     private let variables: [(condition: Int, comparison: Int)]
     private var kept: Rows?
+    private var hasMetTie = false
     /// Those of `kept` and of its embeds.
     private var statements: [Statement] = []
 
@@ -38,10 +39,20 @@ package final class PreparedQuery {
         kept?.compare(comparison, with: new)
     }
 
-    /// The runner must be the same each time.
+    /// The runner must be the same each time. If reading the rows throws, `body` may be asked to start over with others.
     package func withRows(from runner: QueryRunner, _ body: (Rows) throws -> Void) throws {
+        do {
+            try run(on: runner, body)
+        } catch is TieWatch.Tie {
+            hasMetTie = true
+            try run(on: runner, body)
+        }
+    }
+
+    private func run(on runner: QueryRunner, _ body: (Rows) throws -> Void) throws {
         let leased = runner.leased.count
-        let rows = try kept ?? runner.rows(of: query, in: schema)
+        let rows = try kept ?? runner.rows(of: query, in: schema, guessesNoTies: !hasMetTie)
+        rows.tieWatch?.startOver()
         // Planning that looks at the data does so with statements of its own.
         let isReusable = kept != nil || runner.leased.count == leased + 1
         kept = nil

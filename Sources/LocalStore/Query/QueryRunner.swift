@@ -57,19 +57,21 @@ package final class QueryRunner {
 
     package init(_ connection: Connection) throws {
         self.connection = connection
-        try connection.define(Self.function, arguments: 2) { [weak self] call in
-            guard let self else { return call.fail() }
-            answer(call)
-        }
-        // Only this runner's statements name the function, so it is never called once the runner is gone.
+        // Only this runner's statements name the functions, so they are never called once the runner is gone. A weak
+        // reference would slow every use of the runner.
+        try connection.define(Self.function, arguments: 2) { [unowned self] call in answer(call) }
         try connection.define(Self.matchFunction) { [unowned self] number, text in matches(number, text) }
         progress = connection.interrupt(every: Int32(Self.stepsBetweenChecks)) { [unowned self] in
             !attempt(checkProgress)
         }
     }
 
-    package func rows(of query: Query, in schema: QuerySchema) throws -> Rows {
+    /// With `guessesNoTies`, reading them may throw `TieWatch.Tie`.
+    package func rows(of query: Query, in schema: QuerySchema, guessesNoTies: Bool = false) throws -> Rows {
         let scope = try planned(prepared(query, in: schema, isPaged: true), in: schema, isSorted: true)
+        if guessesNoTies, let watch = TieWatch(scope) {
+            return try Rows(scope, from: .table, schema: schema, runner: self, tieWatch: watch)
+        }
         return try Rows(narrowedToPage(scope, in: schema), from: .table, schema: schema, runner: self)
     }
 

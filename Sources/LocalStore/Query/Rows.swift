@@ -1,4 +1,5 @@
 import SyncdBytes
+import SyncdJSONStream
 import SyncdModel
 import SyncdSQLite
 
@@ -24,7 +25,19 @@ package final class Rows {
         }
     }
 
+    /// What writing a field as JSON needs for every row, with no reference to count.
+    package struct Member: BitwiseCopyable {
+        /// Its name in quotes, and the colon.
+        package let label: ByteSlice
+        /// Nil unless its kind is `value`.
+        package let type: AttributeType?
+    }
+
     package let fields: [Field]
+    let tieWatch: TieWatch?
+    @exclusivity(unchecked) private var labels = ByteBuffer()
+    /// By field, made when first asked for.
+    @exclusivity(unchecked) private var members = PlainArray<Member>()
     /// The parameters that hold the values which its rows are compared with, in the order of the conditions.
     private var comparisons: [Int] = []
     private let statement: Statement
@@ -33,10 +46,12 @@ package final class Rows {
     /// By field, made when first asked for.
     private var embeds: [Rows?] = []
 
-    init(_ scope: Scope, from source: Select.Source, schema: QuerySchema, runner: QueryRunner) throws {
+    init(
+        _ scope: Scope, from source: Select.Source, schema: QuerySchema, runner: QueryRunner, tieWatch: TieWatch? = nil
+    ) throws {
         var select = Select(scope, from: source, schema: schema, runner: runner)
-        statement = try runner.lease(select.outputs(), select.values)
-        self.runner = runner
+        statement = try runner.lease(tieWatch == nil ? select.outputs() : select.outputsWithTies(), select.values)
+        (self.runner, self.tieWatch) = (runner, tieWatch)
         origin = (scope, schema)
         comparisons = select.comparisons
         fields = scope.query.isWholeRow ? scope.table.allFields : scope.query.outputs.map(Self.field)
@@ -54,12 +69,33 @@ package final class Rows {
     init(_ statement: Statement, runner: QueryRunner) {
         self.statement = statement
         self.runner = runner
-        origin = nil
+        (origin, tieWatch) = (nil, nil)
         fields = (0..<statement.columnCount).map { Field(name: statement.columnName($0), kind: .unchecked(.text)) }
     }
 
     /// Moves to the next row. After it has given false it must not be called again, except after `start`.
-    package func next() throws -> Bool { try runner.step(statement) }
+    package func next() throws -> Bool {
+        try runner.step(statement) && tieWatch?.admits(statement.value(statement.columnCount - 1)) != false
+    }
+
+    /// Valid as long as the rows are.
+    package func member(_ field: Int) -> Member {
+        if members.count == 0 { makeMembers() }
+        return members[field]
+    }
+
+    @inline(never) private func makeMembers() {
+        let ranges = fields.map { field in
+            let start = labels.count
+            labels.appendJSONString(field.name)
+            labels.append(UInt8(ascii: ":"))
+            return start..<labels.count
+        }
+        for (field, range) in zip(fields, ranges) {
+            let type: AttributeType? = if case .value(let type) = field.kind { type } else { nil }
+            members.append(Member(label: labels.slice.part(range), type: type))
+        }
+    }
 
     /// Valid until `next`.
     package func value(_ field: Int) -> ValueView { statement.value(field) }

@@ -50,10 +50,13 @@ struct Select {
     }
 
     /// A column for each output: a value, or the rowid of an embed's parent.
-    mutating func outputs() throws -> String {
-        if row.scope.query.isWholeRow {
-            return try statement(row.scope.table.allColumns, isSorted: true, isPaged: true)
-        }
+    mutating func outputs() throws -> String { try statement(outputColumns(), isSorted: true, isPaged: true) }
+
+    /// For a `TieWatch`: the outputs and the value of the order's one term, sorted by that alone, with one row more.
+    mutating func outputsWithTies() throws -> String { try sortedByFirstTerm(outputColumns(), extraRows: 1) }
+
+    private mutating func outputColumns() throws -> String {
+        if row.scope.query.isWholeRow { return row.scope.table.allColumns }
         var columns = ""
         columns.reserveCapacity(256)
         for output in row.scope.query.outputs {
@@ -63,7 +66,7 @@ struct Select {
             case .embed(_, let via, _): columns += try "\(join(via).alias).rowid"
             }
         }
-        return try statement(columns.isEmpty ? "1" : columns, isSorted: true, isPaged: true)
+        return columns.isEmpty ? "1" : columns
     }
 
     mutating func count(isPaged: Bool) throws -> String {
@@ -78,10 +81,12 @@ struct Select {
     }
 
     /// The rowid and the value of the order's first term, sorted by that alone.
-    mutating func rowidsWithTies() throws -> String {
+    mutating func rowidsWithTies() throws -> String { try sortedByFirstTerm("t.rowid", extraRows: 0) }
+
+    private mutating func sortedByFirstTerm(_ columns: String, extraRows: Int) throws -> String {
         let first = row.scope.query.order[0]
         let (value, order) = (try expression(first.expression, of: row), try ordering(by: first))
-        return try filtered("t.rowid,\(value)") + " ORDER BY \(order)" + page()
+        return try filtered("\(columns),\(value)") + " ORDER BY \(order)" + page(extraRows: extraRows)
     }
 
     /// Gives a row if the query has one.
@@ -136,8 +141,8 @@ struct Select {
         return sql
     }
 
-    private mutating func page() -> String {
-        let (limit, offset) = (row.scope.query.limit, row.scope.query.offset)
+    private mutating func page(extraRows: Int = 0) -> String {
+        let (limit, offset) = (row.scope.query.limit.map { $0 + extraRows }, row.scope.query.offset)
         guard limit != nil || offset > 0 else { return "" }
         return " LIMIT \(bind(.integer(Int64(limit ?? -1)))) OFFSET \(bind(.integer(Int64(offset))))"
     }

@@ -13,9 +13,9 @@ extension Sink {
         for field in fields {
             let start = bytes.count
             if !isFirst { put(",") }
-            bytes.appendJSONString(rows.fields[field].name)
-            put(":")
-            try putJSON(field, of: rows)
+            let member = rows.member(field)
+            bytes.append(member.label)
+            if let type = member.type { putJSON(rows.value(field), as: type) } else { try putJSON(field, of: rows) }
             // Only a list is flushed in the middle, so a member that is null is still here whole.
             if stripsNulls, bytes.slice.suffix(5).elementsEqual(":null".utf8) {
                 bytes.truncate(to: start)
@@ -55,15 +55,15 @@ extension Sink {
     }
 
     func putJSON(_ value: ValueView, as type: AttributeType) {
-        switch value {
-        case .null: bytes.append("null")
-        case .integer(let number) where type == .boolean: bytes.append(number == 0 ? "false" : "true")
-        case .integer(let number): bytes.appendJSONNumber(number)
-        case .real(let number): bytes.appendJSONNumber(number)
-        case .text(let text) where type == .json:
+        switch (value, type) {
+        case (.null, _): bytes.append("null")
+        case (.integer(let number), .boolean): number == 0 ? bytes.append("false") : bytes.append("true")
+        case (.integer(let number), _): bytes.appendJSONNumber(number)
+        case (.real(let number), _): bytes.appendJSONNumber(number)
+        case (.text(let text), .json):
             guard stripsNulls, let json = try? JSONLiteral(parsing: text) else { return bytes.append(text) }
             bytes.appendJSON(json.withoutNullMembers)
-        case .text(let text): bytes.appendJSONString(text)
+        case (.text(let text), _): bytes.appendJSONString(text)
         }
     }
 }

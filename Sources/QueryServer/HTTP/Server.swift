@@ -142,7 +142,9 @@ private func continueExchange(
     let response = dispatcher.respond(to: exchange.request, from: client)
     guard let reply = makeReply(response.body, isHead: exchange.request.method == "HEAD") else { return .NO }
     defer { MHD_destroy_response(reply) }
-    for header in response.headers { MHD_add_response_header(reply, header.name, header.value) }
+    for header in response.headers {
+        _ = header.name.withCString { name in header.value.withCString { MHD_add_response_header(reply, name, $0) } }
+    }
     return MHD_queue_response(connection, UInt32(response.status), reply)
 }
 

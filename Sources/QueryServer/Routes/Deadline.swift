@@ -8,7 +8,7 @@ final class Deadline: Allowance {
     static let timePerRow = Duration.microseconds(100)
 
     /// The outermost rows written so far.
-    var rows = 0
+    @exclusivity(unchecked) var rows = 0
     private let limit: Duration?
     private let earnsTime: Bool
     private let peer: Peer?

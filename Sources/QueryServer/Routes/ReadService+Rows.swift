@@ -47,8 +47,9 @@ extension ReadService {
             let all = try runner.count(query, in: schema, isPaged: false)
             (total, shown) = (all, min(max(0, all - query.offset), query.limit ?? .max))
         } else {
-            body = try answers.body(digest: &digest) { sink in
-                try prepared.withRows(from: runner) { try sink.putAll($0, as: wishes.format, deadline: deadline) }
+            try prepared.withRows(from: runner) { rows in
+                deadline.rows = 0
+                body = try answers.body(digest: &digest) { try $0.putAll(rows, as: wishes.format, deadline: deadline) }
             }
             shown = deadline.rows
             let sawTheEnd = shown < query.limit ?? .max && (shown > 0 || query.offset == 0)
