@@ -30,6 +30,13 @@ package final class SpillBuffer: ByteSource {
         tail.truncate(to: count - spilled)
     }
 
+    /// Each then has the other's bytes.
+    package func exchange(with other: SpillBuffer) {
+        swap(&file, &other.file)
+        swap(&spilled, &other.spilled)
+        swap(&tail, &other.tail)
+    }
+
     package func read(at offset: Int, upTo limit: Int, into buffer: inout ByteBuffer) throws {
         if offset < spilled {
             try file?.read(at: offset, upTo: min(limit, spilled - offset), into: &buffer)

@@ -27,7 +27,7 @@ package final class Spool: @unchecked Sendable {
         package let problems: Int
     }
 
-    @exclusivity(unchecked) package private(set) var bytes: SpillBuffer
+    package let bytes: SpillBuffer
     package let directory: String
     @exclusivity(unchecked) private var header = ByteBuffer()
     /// Where each page starts.
@@ -39,17 +39,17 @@ package final class Spool: @unchecked Sendable {
     private(set) var entityIndexes: [Int]?
     @exclusivity(unchecked) package private(set) var recordCount = 0
     /// Records rejected while mapping, not counting what is nested in them.
-    package var rejected = 0
+    @exclusivity(unchecked) package var rejected = 0
     /// For each part that has some, by `Part.id`: how many those are, and the first of them that have no key.
     package var rejectedByPart: [[UInt8]: (count: Int, keyless: [Problem])] = [:]
     package var findings: [Finding] = []
     /// Records stored with a bad attribute cleared (`on_reject: clear`).
-    package var cleared = 0
+    @exclusivity(unchecked) package var cleared = 0
     /// The entities of which a list had records, but none with a key. Such a list does not say which rows are gone.
     package var unreadEntities: Set<Int> = []
     /// Whether the records being added may be on other pages too, with no sign that the pages have shifted.
     @exclusivity(unchecked) package var isInSideList = false
-    package var problems: [Problem] = []
+    @exclusivity(unchecked) package var problems: [Problem] = []
 
     package init(directory: String, memoryLimit: Int = 1 << 20) {
         bytes = SpillBuffer(directory: directory, memoryLimit: memoryLimit)
@@ -135,7 +135,8 @@ package final class Spool: @unchecked Sendable {
             try sorted.append(start..<parts[index].end, of: bytes)
             return (parts[index].part, sorted.count)
         }
-        (bytes, pageStarts) = (sorted, starts)
+        bytes.exchange(with: sorted)
+        pageStarts = starts
     }
 
     /// Follows a change of the model that has only moved the feed's entities.

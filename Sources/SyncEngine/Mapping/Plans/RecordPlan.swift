@@ -13,6 +13,8 @@ final class RecordPlan {
     let key: [KeyPart]
     /// Those outside the key.
     let attributes: [AttributePlan]
+    /// The same for the per-record loop, where counting references would take a fifth of the time.
+    let uncountedAttributes: [Unmanaged<AttributePlan>]
     /// In the order of their numbers, and with those in the key even if they are not mapped.
     let links: [(number: Int, keyPosition: Int?, plan: LinkPlan?)]
     /// A record is left out if this attribute's stored text is less than the cutoff.
@@ -43,6 +45,7 @@ final class RecordPlan {
             }
         }
         self.attributes = attributes.compactMap(\.self).filter { !entity.key.contains(.attribute($0.number)) }
+        uncountedAttributes = self.attributes.map(Unmanaged.passUnretained)
         self.links = links.indices.compactMap { index in
             let keyPosition = entity.key.firstIndex(of: .relationship(index))
             guard keyPosition != nil || links[index] != nil else { return nil }

@@ -6,23 +6,27 @@ import SyncdModel
 extension RecordMapper {
     func readAttributes(_ plan: RecordPlan, in frame: Frame) throws {
         var hasCleared = false
-        for attribute in plan.attributes {
-            var value: ValueView
-            do {
-                guard let found = try self.value(of: attribute, in: frame) else { continue }
-                value = found
-            } catch let rejection as Rejection where clearsBadValues && !attribute.isRequired {
-                report(rejection, of: plan, key: frame.key.slice)
-                (value, hasCleared) = (.null, true)
-            }
-            if case .null = value, attribute.isRequired {
-                throw rejection(
-                    "required", "\(attribute.name) is required, but is null", at: attribute.selector, in: frame)
-            }
-            frame.body.beginField(attribute.number)
-            frame.body.appendValue(value)
+        for attribute in plan.uncountedAttributes {
+            try attribute._withUnsafeGuaranteedRef { try read($0, of: plan, in: frame, hasCleared: &hasCleared) }
         }
         if hasCleared { spool.cleared += 1 }
+    }
+
+    @inline(__always)
+    private func read(_ attribute: AttributePlan, of plan: RecordPlan, in frame: Frame, hasCleared: inout Bool) throws {
+        var value: ValueView
+        do {
+            guard let found = try self.value(of: attribute, in: frame) else { return }
+            value = found
+        } catch let rejection as Rejection where clearsBadValues && !attribute.isRequired {
+            report(rejection, of: plan, key: frame.key.slice)
+            (value, hasCleared) = (.null, true)
+        }
+        if case .null = value, attribute.isRequired {
+            throw rejection("required", "\(attribute.name) is required, but is null", at: attribute.selector, in: frame)
+        }
+        frame.body.beginField(attribute.number)
+        frame.body.appendValue(value)
     }
 
     /// Nil if the record does not give it. Text is valid until the next value is read.
