@@ -1,5 +1,5 @@
 /// All that a merge keeps for each key: 32 bytes, found by the key's hash.
-struct EntryTable {
+struct EntryTable: ~Copyable {
     struct Flags: OptionSet {
         let rawValue: UInt16
         /// The feed has a stored claim, which `Entry.slot` describes.
@@ -39,7 +39,7 @@ struct EntryTable {
         }
     }
 
-    let entries: SpillArray<Entry>
+    var entries: SpillArray<Entry>
     /// Open addressing. Each holds 0, or an entry's index plus one and, in the bits that this leaves, some of its key.
     /// Those spare a look at the entry, which in a large table may be on disk.
     private var buckets: [UInt32] = []
@@ -48,10 +48,13 @@ struct EntryTable {
     private var indexed = 0
     private let expected: Int
 
-    init(in entries: SpillArray<Entry>, expecting count: Int) { (self.entries, expected) = (entries, count) }
+    init(in entries: consuming SpillArray<Entry>, expecting count: Int) {
+        self.entries = entries
+        expected = count
+    }
 
     /// Adds a key that the table does not have, and gives its index.
-    func append(distinct key: KeyHash) throws -> Int {
+    mutating func append(distinct key: KeyHash) throws -> Int {
         try entries.append(Entry(DigestSlot(key: key, node: 0)))
         return entries.count - 1
     }

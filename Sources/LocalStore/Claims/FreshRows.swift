@@ -6,12 +6,8 @@ import SyncdModel
 final class FreshRows {
     /// From this many new rows, if they outnumber the old, it is faster to make the indexes afresh.
     private static let bulkSize = 2000
-    /// From this many, the new pages would only crowd a roomy cache.
+    /// From this many, the new pages would only crowd a roomy cache, and the keys' indexes are made afresh too.
     private static let largeSize = 20_000
-    /// The rows between two looks at how the insert is going.
-    private static let stretch = 1024
-    /// Sorting so many keys takes about as long as one page's way out of the cache and back.
-    private static let sortedRowsPerMiss = 10
 
     private let merge: Merge
     private let graph: Graph
@@ -58,13 +54,9 @@ final class FreshRows {
 
     private func insertAll(bulky: [EntityShape]) throws {
         var listed = 0
-        var keys: [SuspendedKey] = []
-        _ = graph.connection.takeCacheMisses()
+        let keys = ids.count >= Self.largeSize || graph.alwaysLoadsInBulk ? try bulky.map(suspendKey) : []
         for position in intake.staged.indices {
-            if position % Self.stretch == 0 {
-                try graph.checkCancellation()
-                if keys.isEmpty, keysAreCheaperToSort(at: position) { keys = try bulky.map(suspendKey) }
-            }
+            if position & 0x3ff == 0 { try graph.checkCancellation() }
             let index = Int(try intake.staged[position])
             let entry = try intake.table.entries[index]
             guard entry.flags.contains(.fresh) else { continue }
@@ -74,12 +66,6 @@ final class FreshRows {
         graph.listedChanges[merge.feed.id, default: 0] += listed
         for batch in [nodeBatch] + rowBatches + linkBatches { try batch?.flush() }
         for key in keys { try key.restore() }
-    }
-
-    /// Keys that come in some order stay within a few pages of their index. Others soon miss the cache at every row.
-    private func keysAreCheaperToSort(at position: Int) -> Bool {
-        let missesToCome = graph.connection.takeCacheMisses() * ((intake.staged.count - position) / Self.stretch)
-        return graph.alwaysLoadsInBulk || missesToCome * Self.sortedRowsPerMiss > ids.count
     }
 
     private func suspendKey(of entity: EntityShape) throws -> SuspendedKey {
@@ -130,7 +116,7 @@ final class FreshRows {
         try graph.digests.add(slot, feed: claim.feed)
         scratch.removeAll()
         claim.encode(into: &scratch)
-        nodeBatch.append(id)
+        nodeBatch.append(id: id)
         nodeBatch.append(graph.catalog.entityIDs[record.entity])
         nodeBatch.append(graph.journal.version)
         nodeBatch.values.appendValue(ValueView.text(scratch.slice))
@@ -139,7 +125,7 @@ final class FreshRows {
 
     private func insertRow(_ id: Int, entity: EntityShape, key: ByteSlice, body: ByteSlice, claim: inout Claim) throws {
         let row = rowBatch(entity.index)
-        row.append(id)
+        row.append(id: id)
         row.values.append(key)
         var reader = ByteReader(body)
         var field = reader.nextField()

@@ -21,9 +21,9 @@ final class Intake {
 
     @exclusivity(unchecked) var table: EntryTable
     /// The entries whose claims may have changed, in the order in which that showed.
-    let staged: SpillArray<UInt32>
+    @exclusivity(unchecked) var staged: SpillArray<UInt32>
     /// The hash of the stored claim, for each staged entry that has one, in the same order.
-    let storedHashes: SpillArray<UInt64>
+    @exclusivity(unchecked) var storedHashes: SpillArray<UInt64>
     /// The records after an entry's first that differ from the one before, sorted by entry.
     private(set) var repeats: [(entry: UInt32, offset: Int)] = []
     /// By entry, the offset of the last record that followed a tombstone. Those listed before it say nothing.
@@ -70,7 +70,8 @@ final class Intake {
                 limits: graph.alwaysLoadsInBulk ? .init(pageBits: 1, pages: 2) : .init(pages: pages))
         }
         table = EntryTable(in: makeArray(pages: Self.entryPages), expecting: max(stored, spool.recordCount))
-        (staged, storedHashes) = (makeArray(pages: Self.stagedPages), makeArray(pages: Self.stagedPages))
+        staged = makeArray(pages: Self.stagedPages)
+        storedHashes = makeArray(pages: Self.stagedPages)
         if isPreloaded {
             try graph.digests.forEach(feed: feed.id) { try adopt($0, at: table.append(distinct: $0.key)) }
         }

@@ -14,6 +14,7 @@ extension Merge {
     /// Gives the indexes that it dropped.
     func updateClaims() throws -> [Definition] {
         var hashesLeft = intake.storedHashes.indices
+        let plain = PlainEdits(self)
         var (done, dropped) = (0, [Definition]())
         for position in intake.staged.indices {
             let index = Int(try intake.staged[position])
@@ -28,9 +29,12 @@ extension Merge {
             let record = try composer.record(of: index)
             if entry.slot.node == 0 { entry.slot.node = try node(for: record.key, entity: record.entity) }
             let hash = DigestSlot.hash(of: record.body, seed: graph.state.seed)
-            let stored = try entry.flags.contains(.claimed) ? hashesLeft.popFirst().map { try intake.storedHashes[$0] } : nil
+            let stored =
+                try entry.flags.contains(.claimed) ? hashesLeft.popFirst().map { try intake.storedHashes[$0] } : nil
             if hash == stored, entry.slot.isListed || !entry.flags.contains(.listed) { continue }
-            try updateClaim(entry, body: record.body, hash: hash, stamp: firstStamp + position)
+            let stamp = firstStamp + position
+            if stored != nil, try plain.apply(entry, body: record.body, hash: hash, stamp: stamp) { continue }
+            try updateClaim(entry, body: record.body, hash: hash, stamp: stamp)
         }
         return dropped
     }
@@ -52,7 +56,7 @@ extension Merge {
         let row = head.isVisible ? try graph.rows(head.entity).load(head.id) : nil
         var saying = try read(body, of: head.id, entity: entity, stamp: stamp)
         if mayJoin, let row, try join(head, row: row, saying: saying, entry: entry, hash: hash, stamp: stamp) { return }
-        let node = try graph.nodes.load(head.id)
+        var node = try graph.nodes.load(head.id)
         var own = node.claims.filter { $0.feed == feed.id }
         if let row { entity.fill(&own, from: row) }
         let old = own.first
@@ -91,15 +95,24 @@ extension Merge {
             if try graph.replaceLinks(of: node.id, at: end, feed: feed.id, with: links) { differs = true }
         }
         if differs, !keepsOld { claim.stamp = stamp }
+        try note(&claim, of: entry, hash: hash)
+        guard differs || claim != old else { return }
+        hasChanges = true
+        let index = node.claimIndex(feed.id) ?? node.claims.count
+        node.claims.replaceSubrange(index..<min(index + 1, node.claims.count), with: [claim])
+        graph.changes.edited.add(node.id)
+        graph.changes.claims.add(ClaimID(node: node.id, feed: feed.id))
+        try graph.nodes.save(node)
+    }
+
+    /// Lists the claim if its entry is listed, and stores its digest.
+    func note(_ claim: inout Claim, of entry: EntryTable.Entry, hash: UInt64) throws {
         if entry.flags.contains(.listed), claim.flags.insert(.listed).inserted {
             graph.listedChanges[feed.id, default: 0] += 1
         }
         var slot = entry.slot
         (slot.hash, slot.isListed) = (hash, claim.isListed)
-        try graph.digests.edit(ClaimID(node: node.id, feed: feed.id)) { $0 = slot }
-        guard differs || claim != old else { return }
-        hasChanges = true
-        try store(claim, in: node, row: row)
+        try graph.digests.edit(ClaimID(node: slot.node, feed: feed.id)) { $0 = slot }
     }
 
     /// Adds the claim of one more feed that lists a row and agrees with it, at a cost that does not grow with the
@@ -143,32 +156,6 @@ extension Merge {
         return try graph.rows(end.target).keyValues(link.target) == columns.map { row[$0] }
     }
 
-    private func store(_ claim: Claim, in stored: Node, row: [Value]?) throws {
-        let entity = shape.entities[stored.entity]
-        var node = stored
-        let index = node.claimIndex(feed.id) ?? node.claims.count
-        node.claims.replaceSubrange(index..<min(index + 1, node.claims.count), with: [claim])
-        // The attributes of a row that one feed sends bear on nothing else, unless they are required or unique.
-        if let row, node.isPlain, node.claims.count == 1, claim.isSent, claim.isShown,
-            entity.requiredAttributes.allSatisfy(claim.given.contains)
-        {
-            var after = row
-            for (offset, attribute) in entity.attributes.enumerated() {
-                after[entity.keyCount + offset] = entity.value(of: attribute, among: node.claims)
-            }
-            if entity.unique.joined().allSatisfy({ row[$0] == after[$0] }) {
-                node.claims[0].values = nil
-                guard row != after else { return try graph.nodes.save(node) }
-                try graph.nodes.save(node, isLogged: true, at: graph.journal.version)
-                graph.journal.noteLogged(node.id)
-                return try graph.update(node.id, of: entity, from: row, to: after)
-            }
-        }
-        graph.changes.edited.add(node.id)
-        graph.changes.claims.add(ClaimID(node: node.id, feed: feed.id))
-        try graph.nodes.save(node)
-    }
-
     private func read(_ body: ByteSlice, of id: Int, entity: EntityShape, stamp: Int) throws -> Saying {
         var saying = Saying(values: Array(repeating: .null, count: entity.attributeCount), links: [])
         var reader = ByteReader(body)
@@ -179,17 +166,23 @@ extension Merge {
             field = reader.nextField()
         }
         for end in entity.ends {
-            var links: [Link] = []
-            if field == end.field {
-                saying.given.insert(field)
-                while let stated = reader.statedLink() {
-                    links.append(try makeLink(stated, from: id, at: end, position: links.count, stamp: stamp))
-                }
-                field = reader.nextField()
-            }
-            saying.links.append(withoutRepeats(links))
+            if field == end.field { saying.given.insert(field) }
+            saying.links.append(try readLinks(&reader, at: &field, of: id, for: end, stamp: stamp))
         }
         return saying
+    }
+
+    /// `field` is the number that the reader has just passed. If that is the end's, this moves on to the next.
+    func readLinks(_ reader: inout ByteReader, at field: inout Int, of id: Int, for end: End, stamp: Int) throws
+        -> [Link]
+    {
+        guard field == end.field else { return [] }
+        var links: [Link] = []
+        while let stated = reader.statedLink() {
+            links.append(try makeLink(stated, from: id, at: end, position: links.count, stamp: stamp))
+        }
+        field = reader.nextField()
+        return withoutRepeats(links)
     }
 
     /// A target keeps its first place, and is nested if any mention is (rule 13).

@@ -5,7 +5,7 @@ import SyncdPosix
 ///
 /// A merge passes over its keys a few times in order, and that takes little memory however many they are. A page that
 /// is asked for again and again, as where a feed has shuffled its records, stays. So no order costs more than a few passes.
-final class SpillArray<Element: BitwiseCopyable> {
+struct SpillArray<Element: BitwiseCopyable>: ~Copyable {
     struct Limits {
         /// A page has 2 to this power of elements.
         var pageBits = 9
@@ -23,16 +23,19 @@ final class SpillArray<Element: BitwiseCopyable> {
     /// A page stays once it has been loaded so often, which is about twice the passes of a merge.
     private static var loadLimit: UInt8 { 12 }
 
-    @exclusivity(unchecked) private(set) var count = 0
+    private(set) var count = 0
     private let limits: Limits
     private let directory: String
     private var file: File?
-    @exclusivity(unchecked) private var pages = PlainArray<Page>()
+    private var pages = PlainArray<Page>()
     /// The numbers of the pages that may leave. Once it is full it is a ring, which starts at `oldest`.
     private var passing: [Int] = []
     private var oldest = 0
 
-    init(directory: String, limits: Limits) { (self.directory, self.limits) = (directory, limits) }
+    init(directory: String, limits: Limits) {
+        self.directory = directory
+        self.limits = limits
+    }
 
     deinit {
         for number in 0..<pages.count { pages[number].memory?.deallocate() }
@@ -40,43 +43,43 @@ final class SpillArray<Element: BitwiseCopyable> {
 
     var indices: Range<Int> { 0..<count }
 
-    var pagesInMemory: Int { (0..<pages.count).count { pages[$0].memory != nil } }
+    var pagesInMemory: Int { (0..<pages.count).count(where: { pages[$0].memory != nil }) }
 
     subscript(index: Int) -> Element {
-        @inline(__always) get throws {
+        @inline(__always) mutating get throws {
             precondition(indices.contains(index))
             return try place(of: index).pointee
         }
     }
 
-    @inline(__always) func set(_ element: Element, at index: Int) throws {
+    @inline(__always) mutating func set(_ element: Element, at index: Int) throws {
         precondition(indices.contains(index))
         try write(element, at: index)
     }
 
-    @inline(__always) func update(at index: Int, _ change: (inout Element) -> Void) throws {
+    @inline(__always) mutating func update(at index: Int, _ change: (inout Element) -> Void) throws {
         var element = try self[index]
         change(&element)
         try write(element, at: index)
     }
 
-    @inline(__always) func append(_ element: Element) throws {
+    @inline(__always) mutating func append(_ element: Element) throws {
         if count &>> limits.pageBits == pages.count { pages.append(Page()) }
         try write(element, at: count)
         count += 1
     }
 
-    @inline(__always) private func write(_ element: Element, at index: Int) throws {
+    @inline(__always) private mutating func write(_ element: Element, at index: Int) throws {
         try place(of: index).initialize(to: element)
         pages[index &>> limits.pageBits].isChanged = true
     }
 
-    @inline(__always) private func place(of index: Int) throws -> UnsafeMutablePointer<Element> {
+    @inline(__always) private mutating func place(of index: Int) throws -> UnsafeMutablePointer<Element> {
         let number = index &>> limits.pageBits
         return try (pages[number].memory ?? load(number)) + (index &- number &<< limits.pageBits)
     }
 
-    @inline(never) private func load(_ number: Int) throws -> UnsafeMutablePointer<Element> {
+    @inline(never) private mutating func load(_ number: Int) throws -> UnsafeMutablePointer<Element> {
         if pages[number].loads < Self.loadLimit {
             pages[number].loads += 1
             try makeRoom(for: number)
@@ -88,7 +91,7 @@ final class SpillArray<Element: BitwiseCopyable> {
         return memory
     }
 
-    private func makeRoom(for number: Int) throws {
+    private mutating func makeRoom(for number: Int) throws {
         guard passing.count == limits.pages else { return passing.append(number) }
         let leaving = passing[oldest]
         if pages[leaving].isChanged {

@@ -21,10 +21,13 @@ struct LinkChanges {
 extension Graph {
     func update(_ id: Int, of entity: EntityShape, from before: [Value], to after: [Value]) throws {
         let changed = before.indices.filter { before[$0] != after[$0] }
-        guard !changed.isEmpty else { return }
-        try rows(entity.index).update(id, columns: changed, from: after)
-        noteEmptied(changed, of: entity, in: after)
-        try noteUpdated(id, entity: entity.index, columns: changed)
+        if !changed.isEmpty { try update(id, of: entity, columns: changed, from: after) }
+    }
+
+    func update(_ id: Int, of entity: EntityShape, columns: [Int], from values: [Value]) throws {
+        try rows(entity.index).update(id, columns: columns, from: values)
+        noteEmptied(columns, of: entity, in: values)
+        try noteUpdated(id, entity: entity.index, columns: columns)
     }
 
     func noteUpdated(_ id: Int, entity: Int, columns: [Int] = []) throws {

@@ -6,7 +6,7 @@ enum PageCache: Int {
     case roomy = 22_000
     /// For appending, and where a merge's table of keys needs the memory.
     case modest = 8000
-    /// SQLite sorts an index in runs of this size, and on a second thread when there are several.
+    /// SQLite sorts an index in runs of this size, and on other threads when there are several.
     case sorting = 2000
 }
 

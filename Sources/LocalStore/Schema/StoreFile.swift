@@ -50,7 +50,7 @@ enum StoreFile {
             """
             PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
             PRAGMA journal_size_limit = \(OpenFiles.walLimit); PRAGMA secure_delete = OFF;
-            PRAGMA legacy_alter_table = ON; PRAGMA threads = 1
+            PRAGMA legacy_alter_table = ON; PRAGMA threads = 2
             """)
         return connection
     }

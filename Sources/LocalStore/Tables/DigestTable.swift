@@ -152,6 +152,7 @@ final class DigestTable {
         if pending.count >= Self.pendingLimit { try flush() }
         if openID >= 0 { pending[openID] = open }
         open = try pending.removeValue(forKey: id) ?? load(id)
+        open.reserveCapacity(1 << Self.chunkBits)
         openID = id
     }
 

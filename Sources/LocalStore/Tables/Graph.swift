@@ -31,7 +31,7 @@ final class Graph {
     /// The entity of each `for_each` feed.
     private(set) var parentEntities: [Int: Int] = [:]
     /// The same for those with `recurse`.
-    private(set) var recursingFeeds: [Int: Int] = [:]
+    @exclusivity(unchecked) private(set) var recursingFeeds: [Int: Int] = [:]
     private(set) var feedsWithParts: Set<Int> = []
     var watch: ParentWatch
     /// The fields that have lost a value or a link in some row.

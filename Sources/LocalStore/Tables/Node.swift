@@ -22,7 +22,7 @@ struct FieldSet: Equatable {
         low & ~other.low == 0 && high.count <= other.high.count && zip(high, other.high).allSatisfy { $0 & ~$1 == 0 }
     }
 
-    mutating func insert(_ field: Int) {
+    @inline(__always) mutating func insert(_ field: Int) {
         guard field >= 64 else {
             low |= 1 << UInt64(field)
             return

@@ -52,6 +52,12 @@ final class RowTable {
         return values
     }
 
+    /// Lends the row as it lies in the store. `body` must not write.
+    @inline(__always) func withRow<Result>(_ id: Int, _ body: (Statement) throws -> Result) throws -> Result {
+        guard let result = try select().with(id).first(body) else { throw removal }
+        return result
+    }
+
     func keyValues(_ id: Int) throws -> [Value] {
         if let lastLoaded, lastLoaded.id == id { return Array(lastLoaded.values[..<entity.keyCount]) }
         return try read(selectKey, id)
@@ -123,7 +129,7 @@ final class RowTable {
         return inserter
     }
 
-    /// Sets `columns` to what the whole row `values` has for them.
+    /// Sets `columns` to what `values`, which goes by column, has for them.
     func update(_ id: Int, columns: [Int], from values: [Value]) throws {
         lastLoaded = nil
         let statement = try updates[columns] ?? prepareUpdate(of: columns)
@@ -132,7 +138,13 @@ final class RowTable {
             updateCounts[column] += 1
         }
         statement.bind(columns.count + 1, id)
-        do { try statement.run() } catch { throw entity.explain(error, writing: [values]) }
+        do {
+            try statement.run()
+        } catch {
+            guard error.isStatementsFault, var row = try? read(select, id) else { throw error }
+            for column in columns { row[column] = values[column] }
+            throw entity.explain(error, writing: [row])
+        }
     }
 
     func delete(_ id: Int) throws {
@@ -150,9 +162,11 @@ final class RowTable {
 
     private func read(_ statement: LazyStatement, _ id: Int) throws -> [Value] {
         guard let values = try statement().with(id).first({ row in (0..<row.columnCount).map { Value(row.value($0)) } })
-        else { throw Damage(what: "a row of \(entity.name) was removed from outside") }
+        else { throw removal }
         return values
     }
+
+    private var removal: Damage { Damage(what: "a row of \(entity.name) was removed from outside") }
 
     private static func matching(_ names: some Sequence<String>) -> String {
         names.map { "\($0) = ?" }.joined(separator: " AND ")

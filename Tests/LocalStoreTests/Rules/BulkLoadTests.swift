@@ -2,7 +2,7 @@ import SyncdLocalStore
 import SyncdModel
 import Testing
 
-/// Loads whose keys are so long and scattered that the key's index is set aside and sorted afterwards.
+/// Loads so large that the key's index is set aside and sorted afterwards.
 struct BulkLoadTests {
     private static let count = 20_010
     private static let schema = "SELECT type, name, sql FROM sqlite_master"
@@ -24,8 +24,7 @@ struct BulkLoadTests {
     }
 
     private func books(_ special: [String]) -> String {
-        let padding = String(repeating: "x", count: 700)
-        let plain = (0..<Self.count).map { "{'id':'\($0 * 7919 % 100_003)\(padding)'}" }
+        let plain = (0..<Self.count).map { "{'id':'\($0 * 7919 % 100_003)'}" }
         return "[" + (["{'id':'b0','shelf':{'id':3,'label':'ash'}}"] + plain + special).joined(separator: ",") + "]"
     }
 
