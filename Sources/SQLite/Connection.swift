@@ -75,10 +75,16 @@ package final class Connection {
         return try statement.nextRow() && !statement.isNull(0) ? statement.integer(0) : nil
     }
 
+    private var hasWAL: Bool {
+        guard let mode = try? cached("PRAGMA journal_mode") else { return false }
+        defer { mode.reset() }
+        return (try? mode.nextRow()) == true && mode.bytes(0).elementsEqual("wal".utf8)
+    }
+
     /// Keeps all that `body` wrote or none of it (rule 1). With `commit: false` it keeps none.
     package func write<Result>(commit: Bool = true, _ body: () throws -> Result) throws -> Result {
         try execute("BEGIN IMMEDIATE")
-        let gathered = GatheredWrites(on: handle)
+        let gathered = hasWAL ? GatheredWrites(on: handle) : nil
         defer { withExtendedLifetime(gathered) {} }
         // After a full disk SQLite may have rolled back already, so ask first.
         defer {

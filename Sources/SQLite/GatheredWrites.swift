@@ -26,7 +26,7 @@ final class GatheredWrites {
     @exclusivity(unchecked) private var start = 0
     @exclusivity(unchecked) private var mayHold = false
 
-    /// Nil where there is no WAL, or where SQLite pads a commit with more writes. The transaction must not have written yet.
+    /// For a database with a WAL, in a transaction that has not written yet. Nil where SQLite pads a commit with more writes.
     init?(on database: OpaquePointer) {
         var found: File?
         sqlite3_file_control(database, "main", SQLITE_FCNTL_JOURNAL_POINTER, &found)

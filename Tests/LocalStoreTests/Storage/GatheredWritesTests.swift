@@ -47,6 +47,14 @@ struct GatheredWritesTests {
         try check(Connection(path: directory.path + "/copy.db", access: .write), hasSum: Int64(rows * 3))
     }
 
+    @Test(arguments: [true, false])
+    func aDatabaseWithAnotherJournalIsWrittenAsUsual(isInMemory: Bool) throws {
+        let connection = try Connection(path: isInMemory ? ":memory:" : directory.path + "/plain.db", access: .create)
+        try connection.write { try connection.execute("CREATE TABLE item (value, padding)") }
+        try connection.write { try insert(100, on: connection) }
+        try check(connection, hasSum: 100)
+    }
+
     @Test func whatASavepointUndoesIsGone() throws {
         try first.write {
             try insert(300, on: first)
