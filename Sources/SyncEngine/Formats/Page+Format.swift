@@ -30,19 +30,25 @@ extension Mapping.Format {
     package init?(plainlyStarting head: [UInt8]) {
         let packed = head.filter { $0 > 0x20 }
         let lines = head.split { $0 == 0x0a || $0 == 0x0d }
-        if ["{\"", "{}", "[{", "[[", "[\"", "[]"].contains(where: { packed.starts(with: $0.utf8) }) {
+        if Self.opensJSON(head[...]) {
             self = .json
         } else if packed.first == UInt8(ascii: "<"),
             ["<?", "<!", "</", "/>", "=\"", "<html"].contains(where: { packed.firstRange(of: $0.utf8) != nil })
         {
             self = .xml
         } else if lines.count > 1, packed.first.map("{[".utf8.contains) == false,
-            CSVHeader.delimiters.contains(where: { mark in lines.count { $0.contains(mark) } > 1 })
+            CSVHeader.delimiters.contains(where: { mark in lines.count { $0.contains(mark) } > 1 }),
+            // JSON below a comment has commas on its lines too.
+            !lines.contains(where: { Self.opensJSON(head[$0.startIndex...]) })
         {
             self = .csv
         } else {
             return nil
         }
+    }
+
+    private static func opensJSON(_ text: ArraySlice<UInt8>) -> Bool {
+        ["{\"", "{}", "[{", "[[", "[\"", "[]"].contains { text.lazy.filter { $0 > 0x20 }.starts(with: $0.utf8) }
     }
 
     var shown: String { rawValue.uppercased() }

@@ -30,6 +30,8 @@ import Testing
         let cases = [
             " \n": "bad_document: the body is empty",
             "<html>\n<b>Sign in": "HTML or XML page, not JSON: <html> <b>Sign in",
+            "id,name\n1,[x]\n2,b": "the body is CSV, not JSON",
+            "// saved today\n[\n  {\n    \"id\": 1,\n    \"a\": 2,\n": "not JSON: expected a value but found '/'",
             "Too many requests": "It starts: Too many requests",
             #"{"data":[{"id":1"#: "cut short: the JSON ends unexpectedly at line 1, column 17",
             #"{"data":[],"meta":[1,,2]}"#: "expected a value but found ',' at line 1, column 22",
