@@ -1,4 +1,5 @@
 import SyncdJSONStream
+import SyncdModel
 import Testing
 
 @testable import SyncdQueryServer
@@ -6,18 +7,25 @@ import Testing
 /// A short page is first read on the guess that none of its rows tie.
 struct TieTests {
     /// By id. The index has them in the order of their insertion, which is against the order of their keys.
-    private static let years: [Int?] = [5, 20, 20, 30, 40, 50, 50, 50, 60, 70, 80, nil, nil]
+    private static let scores: [Int?] = [5, 20, 20, 30, 40, 50, 50, 50, 60, 70, 80, nil, nil]
     private static let library = Result {
-        let films = years.enumerated().reversed().map { id, year in
+        let films = scores.enumerated().reversed().map { id, score in
             Record(
-                entity: Library.film, values: ["id": .number("\(id)"), "year": year.map { .number("\($0)") } ?? .null])
+                entity: Library.film,
+                values: ["id": .number("\(id)"), "score": score.map { .number("\($0)") } ?? .null])
         }
-        return try Library(films)
+        let library = try Library(films)
+        // An index on a real does not go on with the key, so only there is a guess made.
+        var model = Library.model
+        model.entities[Library.film].indexes.append([.attribute(3)])
+        try library.adopt(model)
+        return library
     }
 
     /// A limit of 1,000 is too large for a guess.
     @Test(
-        arguments: ["year", "year.desc", "year.nullsfirst", "year.desc.nullslast"], ["", "year=lte.@&", "year=gte.@&"])
+        arguments: ["score", "score.desc", "score.nullsfirst", "score.desc.nullslast"],
+        ["", "score=lte.@&", "score=gte.@&"])
     func aPageIsTheStartOfTheWholeList(order: String, filter: String) throws {
         let library = try Self.library.get()
         for limit in 1...14 {
@@ -38,7 +46,7 @@ struct TieTests {
     }
 
     @Test func tiesGoByKey() throws {
-        let text = try Self.library.get().get("/film?select=id&year=gte.40&order=year&limit=2").text
+        let text = try Self.library.get().get("/film?select=id&score=gte.40&order=score&limit=2").text
         #expect(text == #"[{"id":4},{"id":5}]"#)
     }
 }
