@@ -18,9 +18,7 @@ final class GatheredWrites {
     private let file: File
     private let original: UnsafePointer<sqlite3_io_methods>
     /// What the file has in place of `original`, followed by the address of this object.
-    private let replacement = UnsafeMutableRawPointer.allocate(
-        byteCount: MemoryLayout<sqlite3_io_methods>.stride + MemoryLayout<Unmanaged<GatheredWrites>>.stride,
-        alignment: MemoryLayout<sqlite3_io_methods>.alignment)
+    private let replacement: UnsafeMutableRawPointer
     @exclusivity(unchecked) private var held = ByteBuffer()
     /// Where `held` belongs in the file.
     @exclusivity(unchecked) private var start = 0
@@ -32,11 +30,11 @@ final class GatheredWrites {
         sqlite3_file_control(database, "main", SQLITE_FCNTL_JOURNAL_POINTER, &found)
         guard let file = found, let original = file.pointee.pMethods,
             original.pointee.xDeviceCharacteristics(file) & SQLITE_IOCAP_POWERSAFE_OVERWRITE != 0
-        else {
-            replacement.deallocate()
-            return nil
-        }
+        else { return nil }
         (self.database, self.file, self.original) = (database, file, original)
+        replacement = .allocate(
+            byteCount: MemoryLayout<sqlite3_io_methods>.stride + MemoryLayout<Unmanaged<GatheredWrites>>.stride,
+            alignment: MemoryLayout<sqlite3_io_methods>.alignment)
         let methods = replacement.initializeMemory(as: sqlite3_io_methods.self, to: Self.gathering(original.pointee))
         UnsafeMutableRawPointer(methods + 1).initializeMemory(
             as: Unmanaged<GatheredWrites>.self, to: .passUnretained(self))
